@@ -1,0 +1,10 @@
+parts += {
+  'cli': {
+    'sources': files(
+    ),
+    'uses': ['examples', 'sql'],
+    'libraries': [
+    ],
+  },
+}
+cli_main = files()

@@ -1,0 +1,7 @@
+parts += {
+  'examples': {
+    'sources': files(
+    ),
+    'uses': ['api'],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'actors': {
+    'sources': files(
+    ),
+    'uses': ['graph'],
+    'libraries': [
+    ],
+  },
+}

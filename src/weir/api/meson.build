@@ -1,0 +1,9 @@
+parts += {
+  'api': {
+    'sources': files(
+    ),
+    'uses': ['actors', 'connectors'],
+    'libraries': [
+    ],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'checkpoint': {
+    'sources': files(
+    ),
+    'uses': ['core'],
+    'libraries': [
+    ],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'formats': {
+    'sources': files(
+    ),
+    'uses': ['table', 'connectors'],
+    'libraries': [
+    ],
+  },
+}

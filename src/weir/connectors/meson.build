@@ -1,0 +1,9 @@
+parts += {
+  'connectors': {
+    'sources': files(
+    ),
+    'uses': ['graph'],
+    'libraries': [
+    ],
+  },
+}

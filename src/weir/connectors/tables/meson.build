@@ -1,0 +1,9 @@
+parts += {
+  'table_connectors': {
+    'sources': files(
+    ),
+    'uses': ['formats'],
+    'libraries': [
+    ],
+  },
+}

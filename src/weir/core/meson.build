@@ -1,0 +1,9 @@
+parts += {
+  'core': {
+    'sources': files(
+    ),
+    'uses': [],
+    'libraries': [
+    ],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'graph': {
+    'sources': files(
+    ),
+    'uses': ['operators'],
+    'libraries': [
+    ],
+  },
+}

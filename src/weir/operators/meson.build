@@ -1,0 +1,9 @@
+parts += {
+  'operators': {
+    'sources': files(
+    ),
+    'uses': ['checkpoint'],
+    'libraries': [
+    ],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'sql_binder': {
+    'sources': files(
+    ),
+    'uses': ['sql_parser', 'sql_functions'],
+    'libraries': [
+    ],
+  },
+}

@@ -1,0 +1,9 @@
+parts += {
+  'sql_functions': {
+    'sources': files(
+    ),
+    'uses': ['table'],
+    'libraries': [
+    ],
+  },
+}

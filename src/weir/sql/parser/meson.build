@@ -1,0 +1,9 @@
+parts += {
+  'sql_parser': {
+    'sources': files(
+    ),
+    'uses': ['table'],
+    'libraries': [
+    ],
+  },
+}

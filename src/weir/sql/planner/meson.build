@@ -1,0 +1,9 @@
+parts += {
+  'sql_planner': {
+    'sources': files(
+    ),
+    'uses': ['sql_binder', 'sql_runtime'],
+    'libraries': [
+    ],
+  },
+}

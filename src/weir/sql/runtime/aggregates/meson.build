@@ -1,0 +1,9 @@
+parts += {
+  'sql_aggregates': {
+    'sources': files(
+    ),
+    'uses': ['sql_functions'],
+    'libraries': [
+    ],
+  },
+}

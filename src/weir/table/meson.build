@@ -1,0 +1,9 @@
+parts += {
+  'table': {
+    'sources': files(
+    ),
+    'uses': ['graph'],
+    'libraries': [
+    ],
+  },
+}
