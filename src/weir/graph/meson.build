@@ -1,6 +1,7 @@
 parts += {
   'graph': {
     'sources': files(
+      'states.cpp',
     ),
     'uses': ['operators'],
     'libraries': [
