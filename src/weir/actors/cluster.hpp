@@ -42,7 +42,7 @@ class JobClient {
   std::string cancel_with_savepoint(const std::string& folder = {}) const;
 
   /// Takes a checkpoint, blocks until it is complete and its output is committed, and returns its id.
-  std::uint64_t checkpoint() const;
+  CheckpointId checkpoint() const;
 
  private:
   std::shared_ptr<JobRecord> record_;

@@ -8,14 +8,12 @@
 #include <string>
 #include <vector>
 
+#include <weir/graph/cluster_ids.hpp>
 #include <weir/graph/states.hpp>
 
 namespace weir {
 
 struct TaskMetrics;
-
-/// Unique within one cluster.
-using JobId = std::uint64_t;
 
 /// The latest attempt at one subtask.
 struct TaskStatus {
@@ -29,7 +27,7 @@ struct TaskStatus {
 };
 
 struct CheckpointStatus {
-  std::uint64_t id = 0;
+  CheckpointId id = 0;
   bool savepoint = false;
   std::string path;     ///< Empty if it is kept in memory, or failed.
   std::string failure;  ///< Empty if it completed.
@@ -40,7 +38,7 @@ struct CheckpointStatus {
 };
 
 struct JobStatus {
-  JobId id = 0;
+  JobId id;
   std::string name;
   JobState state = JobState::initializing;
   std::vector<TaskStatus> tasks;  ///< By vertex, then subtask.
