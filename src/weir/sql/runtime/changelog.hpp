@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weir/core/time.hpp>
+#include <weir/operators/operator.hpp>
+#include <weir/table/data_type.hpp>
+
+namespace weir {
+
+/// Drops -U rows, for a consumer that updates by key.
+[[nodiscard]] OperatorFactory make_drop_update_before();
+
+/// Both operators below need their input hashed by `key`, and keep its columns.
+struct UpsertSpec {
+  std::vector<DataType> types;
+  std::vector<std::size_t> key;
+  bool emit_update_before = true;  ///< Only normalising can emit -U.
+  std::optional<Duration> state_ttl;
+};
+
+/// Turns upserts, repeated events and deletes that hold only the key into a full changelog.
+[[nodiscard]] OperatorFactory make_changelog_normalize(UpsertSpec spec);
+
+/// Turns a full changelog, in which a shuffle may have reordered the changes of one key, into upserts (+I, +U, -D)
+/// that leave the key's newest row that was not retracted.
+[[nodiscard]] OperatorFactory make_upsert_materialize(UpsertSpec spec);
+
+/// Guards a sink's NOT NULL columns, as `table.exec.sink.not-null-enforcer` says.
+struct NotNullSpec {
+  struct Guarded {
+    std::size_t column = 0;
+    std::string name;
+  };
+  std::string table_name;
+  std::vector<Guarded> columns;
+  bool drop = false;  ///< Drop the row instead of failing the job.
+};
+
+[[nodiscard]] OperatorFactory make_not_null_enforcer(NotNullSpec spec);
+
+}  // namespace weir

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <weir/core/time.hpp>
+#include <weir/operators/operator.hpp>
+#include <weir/sql/functions/expression.hpp>
+#include <weir/table/row_codec.hpp>
+
+namespace weir {
+
+enum class RankFunction : std::uint8_t { row_number, rank, dense_rank };
+
+/// Keeps the rows of each partition whose rank lies from `first` to `last`. Rows that tie rank in order of arrival.
+/// The input must be hashed by `partition`, or be in one subtask if that is empty.
+/// Output: the input's columns, then the rank as a BIGINT if `emit_rank`.
+struct RankSpec {
+  std::vector<DataType> types;
+  std::vector<std::size_t> partition;
+  std::vector<SortField> order;
+  RankFunction function = RankFunction::row_number;
+  std::int64_t first = 1;
+  std::int64_t last = 1;
+  bool emit_rank = false;
+};
+
+/// Top-N; also ORDER BY with LIMIT, and LIMIT over an updating input (no `order`). Gives Flink's changelog.
+struct TopNSpec {
+  RankSpec rank;
+  bool append_only = true;  ///< Of the input. Otherwise it is a full changelog, with -U rows.
+  bool emit_update_before = true;
+  bool final_only = false;  ///< Batch mode: only inserts, when the input ends, each partition in order.
+  bool mini_batch = false;  ///< Changes that cancel out within one batch may be left out.
+  std::optional<Duration> state_ttl;
+};
+
+[[nodiscard]] OperatorFactory make_top_n(TopNSpec spec);
+
+/// Top-N of each window of an append-only input; only inserts, when the window closes. Window deduplication is a
+/// Top-1 by the time column. `partition` leaves out `window_end`, and holds `window_start` if windows with one end can
+/// differ in it.
+struct WindowTopNSpec {
+  RankSpec rank;
+  ExprPtr window_end;  ///< The instant, as a timestamp, at which the row's window ends.
+  bool later_wins_ties = false;  ///< For deduplication that keeps the last row.
+};
+
+[[nodiscard]] OperatorFactory make_window_top_n(WindowTopNSpec spec);
+
+/// Keeps the first or the last row of each key of an append-only input, which must be hashed by `key`. The output has
+/// the input's columns. Keeping the first only inserts (in event time, once the watermark has passed the row);
+/// keeping the last gives +I, -U and +U.
+struct DeduplicateSpec {
+  std::vector<DataType> types;
+  std::vector<std::size_t> key;
+  std::optional<std::size_t> time_column;  ///< Event time; without it, the order of arrival.
+  bool keep_last = false;
+  bool emit_update_before = true;
+  bool mini_batch = false;  ///< Changes that cancel out within one batch may be left out.
+  std::optional<Duration> state_ttl;
+};
+
+[[nodiscard]] OperatorFactory make_deduplicate(DeduplicateSpec spec);
+
+}  // namespace weir

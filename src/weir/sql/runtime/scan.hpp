@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weir/core/time.hpp>
+#include <weir/operators/source.hpp>
+#include <weir/sql/functions/expression.hpp>
+
+namespace weir {
+
+/// A table's WATERMARK clause. Each split has its own watermark: the largest value of `expression` so far.
+struct WatermarkSpec {
+  std::size_t time_column = 0;  ///< In the scan's output. A NULL there is an error.
+  std::string time_column_name;
+  ExprPtr expression;  ///< Over the scan's output.
+  bool on_event = false;     ///< Exact: a watermark follows every row that raises it.
+  std::optional<Duration> idle_timeout;
+};
+
+/// A connector's source of ColumnBatches, with the table's computed columns and watermarks.
+struct ScanSpec {
+  std::shared_ptr<const Source> source;
+  std::string table_name;
+  /// The output columns, over the source's columns. Nothing passes the source's columns on as they are.
+  std::optional<Exprs> projections;
+  std::optional<WatermarkSpec> watermark;
+};
+
+[[nodiscard]] std::shared_ptr<const Source> make_scan(ScanSpec spec);
+
+/// VALUES: one split that inserts the rows in order.
+struct ValuesSpec {
+  std::vector<DataType> types;
+  std::vector<Exprs> rows;  ///< Expressions without column references, of exactly `types`.
+};
+
+[[nodiscard]] std::shared_ptr<const Source> make_values(ValuesSpec spec);
+
+}  // namespace weir
