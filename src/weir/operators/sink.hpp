@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <weir/core/bytes.hpp>
+#include <weir/operators/job_context.hpp>
+
+namespace weir {
+
+/// The second phase of a two-phase sink. The first is an Operator that, in flush, calls add_committable for what it
+/// has written. A job has one Committer for each such sink. Its calls come one at a time, on an I/O thread.
+class Committer {
+ public:
+  virtual ~Committer() = default;
+
+  /// Publishes all subtasks' committables of a completed checkpoint, in order of subtask. A restore repeats the call,
+  /// perhaps in another process and after a part of it was done, so it must be idempotent. `input_ended` says that
+  /// these are the job's last. It is called then even if there are none.
+  virtual void commit(const std::vector<Bytes>& committables, bool input_ended) = 0;
+
+  /// Removes what the sink's writers left uncommitted, except `keep`, which savepoints hold. Called while no writer of
+  /// this job runs, after commit: before a start or a global restore, and when the job ends in any way.
+  virtual void discard_uncommitted(const std::vector<Bytes>& /*keep*/) {}
+};
+
+/// The job outlives the committer.
+using CommitterFactory = std::function<std::unique_ptr<Committer>(const JobContext& job, OperatorId sink)>;
+
+}  // namespace weir
