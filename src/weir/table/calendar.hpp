@@ -5,6 +5,7 @@
 
 #include <weir/core/time.hpp>
 #include <weir/table/data_type.hpp>
+#include <weir/table/time_zone.hpp>
 
 // The proleptic Gregorian calendar, and the parts of stored timestamps.
 
@@ -96,6 +97,22 @@ constexpr Int128 ticks_of(Moment moment, int precision) {
   if (precision <= 3) return Int128{moment.seconds} * 1'000 + nanos / 1'000'000;
   if (precision <= 6) return Int128{moment.seconds} * 1'000'000 + nanos / 1'000;
   return Int128{moment.seconds} * nanos_per_second + nanos;
+}
+
+/// What the clock of `zone` shows for a stored DATE, TIME, TIMESTAMP or TIMESTAMP_LTZ. A TIME is on 1970-01-01.
+inline Moment wall_clock(Int128 stored, const DataType& type, const TimeZone& zone) {
+  if (type.is(TypeKind::date)) return {static_cast<std::int64_t>(stored) * seconds_per_day, 0};
+  Moment moment = moment_of(stored, type.is(TypeKind::time) ? 3 : type.precision());
+  if (type.is(TypeKind::timestamp_ltz)) moment.seconds += zone.offset_at(moment.seconds);
+  return moment;
+}
+
+/// The inverse, which drops what `type` has no room for.
+inline Int128 from_wall_clock(Moment moment, const DataType& type, const TimeZone& zone) {
+  if (type.is(TypeKind::date)) return moment.days();
+  if (type.is(TypeKind::time)) return Moment{moment.second_of_day(), moment.nanos}.millis();
+  if (type.is(TypeKind::timestamp_ltz)) moment.seconds -= zone.offset_of_local(moment.seconds);
+  return ticks_of(moment, type.precision());
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -58,6 +59,17 @@ class Column {
   }
   /// A set bit for each valid row. Rows past the last word are valid, and bits past the last row are set.
   [[nodiscard]] std::span<const std::uint64_t> validity() const { return validity_; }
+  /// Calls `visit(row)` for each NULL among the first `rows` rows, at a cost of little more than their number.
+  template <class Visit>
+  void for_each_null(std::size_t rows, Visit visit) const {
+    for (std::size_t word = 0; word < validity_.size(); ++word) {
+      for (std::uint64_t nulls = ~validity_[word]; nulls != 0; nulls &= nulls - 1) {
+        const std::size_t row = word * 64 + std::countr_zero(nulls);
+        if (row >= rows) return;
+        visit(row);
+      }
+    }
+  }
   [[nodiscard]] ValueView at(std::size_t row) const;
   [[nodiscard]] Value value(std::size_t row) const { return Value(at(row)); }
   /// The given rows, in the given order. Strings are shared.

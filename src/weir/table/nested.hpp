@@ -33,6 +33,12 @@ class ElementReader {
     if (tag == 0) return {};
     return visit_storage(static_cast<Storage>(tag - 1), [this]<class T>(T) { return ValueView(take<T>()); });
   }
+  /// The next element's own bytes, tag included, ready to be appended to another packed value.
+  std::string_view next_packed() {
+    const char* start = rest_.data();
+    next();
+    return {start, static_cast<std::size_t>(rest_.data() - start)};
+  }
 
  private:
   template <class T>
@@ -58,5 +64,10 @@ class ElementReader {
 [[nodiscard]] ValueView element_at(std::string_view packed, std::size_t index);
 /// Rewrites a MAP whose keys may repeat so that each keeps its first place and its last value.
 void remove_repeated_keys(std::string& packed);
+
+/// Whether equal values of the type may have different bytes, as they may with doubles or maps inside.
+[[nodiscard]] bool needs_canonical_form(const DataType& type);
+/// The same bytes for all nested values that are equal.
+[[nodiscard]] std::string canonical_form(std::string_view packed, const DataType& type);
 
 }  // namespace weir

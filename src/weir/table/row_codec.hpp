@@ -24,6 +24,9 @@ class PackedRows {
  private:
   friend class RowCodec;
   friend class SortKeyEncoder;
+  /// Turns the sizes in `offsets_[1...]` into offsets, and makes room for the rows.
+  void add_up_sizes();
+
   std::string bytes_;
   std::vector<std::size_t> offsets_{0};
 };

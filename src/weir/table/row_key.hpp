@@ -102,6 +102,9 @@ class KeyEncoder {
   std::span<const RowKey> encode(std::span<const Column* const> columns, std::size_t rows);
 
  private:
+  void encode_words(std::span<const Column* const> columns, std::size_t rows);
+  void encode_bytes(std::span<const Column* const> columns, std::size_t rows);
+
   std::vector<std::size_t> columns_;
   std::vector<const Column*> chosen_;
   std::vector<RowKey> keys_;

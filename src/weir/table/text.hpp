@@ -29,6 +29,8 @@ namespace weir {
 [[nodiscard]] std::optional<std::int64_t> parse_date(std::string_view text);
 /// `h:m[:s[.fraction]]`, as milliseconds.
 [[nodiscard]] std::optional<std::int64_t> parse_time(std::string_view text);
+/// `Z`, or a sign and `h`, `hh:mm` or `hhmm`, as seconds.
+[[nodiscard]] std::optional<std::int64_t> parse_zone_offset(std::string_view text);
 /// A date, then optionally a space or a T and a time. `ticks_of` gives the stored value.
 [[nodiscard]] std::optional<Moment> parse_timestamp(std::string_view text);
 /// The same, then optionally `Z` or an offset such as `+02:00`; without one, the time is on the clock of `zone`.
@@ -44,6 +46,8 @@ using TextParser = bool (*)(std::string_view text, Column& column, const TimeZon
 inline constexpr std::size_t max_scalar_text = 64;
 
 char* write_integer(char* out, std::int64_t value);
+/// The last `digits` digits, with zeros in front.
+char* write_padded(char* out, std::uint64_t value, int digits);
 /// As Java does: `1.0`, `1.0E7`, `NaN`, `-Infinity`.
 char* write_double(char* out, double value);
 char* write_float(char* out, float value);
@@ -52,6 +56,10 @@ char* write_date(char* out, std::int64_t days);
 /// With exactly `digits` digits of fraction.
 char* write_time(char* out, std::int64_t millis, int digits);
 char* write_timestamp(char* out, Moment moment, int digits, char separator = ' ');
+/// Any value that is not NULL, of a type whose storage is not `bytes`.
+char* write_scalar(char* out, ValueView value, const DataType& type, const TimeZone& zone);
+
+void append_hex(std::string& out, std::string_view bytes, bool upper_case);
 
 /// How binary values are spelled: as `x'6869'` in result tables, and as the text that they hold by CAST.
 enum class Spelling : std::uint8_t { table, cast };

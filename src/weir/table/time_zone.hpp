@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,7 @@ class TimeZone {
   TimeZone() = default;  ///< UTC.
   /// "Europe/Oslo", "UTC", "GMT+08:00", "+02:00", or "default" for the machine's. Throws ConfigError if unknown.
   [[nodiscard]] static TimeZone named(std::string_view name);
+  [[nodiscard]] static std::optional<TimeZone> find(std::string_view name);
 
   [[nodiscard]] std::string_view name() const;
   /// Whether the offset never changes.

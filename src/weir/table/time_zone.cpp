@@ -1,0 +1,81 @@
+#include <chrono>
+#include <optional>
+
+#include <cctz/time_zone.h>
+#include <fmt/core.h>
+
+#include <weir/core/errors.hpp>
+#include <weir/core/time.hpp>
+#include <weir/table/text.hpp>
+#include <weir/table/time_zone.hpp>
+
+namespace weir {
+
+struct TimeZone::Rules {
+  std::string name;
+  cctz::time_zone zone;
+};
+
+namespace {
+
+cctz::time_point<cctz::seconds> zone_time_point(std::int64_t seconds) {
+  return cctz::time_point<cctz::seconds>(cctz::seconds(seconds));
+}
+
+std::optional<cctz::time_zone> load_zone(std::string_view name) {
+  if (name == "default") return cctz::local_time_zone();
+  const bool prefixed = name.starts_with("GMT") || name.starts_with("UTC");
+  const std::string_view offset = name.substr(prefixed ? 3 : 0);
+  if (prefixed && offset.empty()) return cctz::utc_time_zone();
+  if (const auto seconds = parse_zone_offset(offset)) return cctz::fixed_time_zone(cctz::seconds(*seconds));
+  // Names come from data too, and the library would take a path for a file to read.
+  const bool plain = !name.empty() && name[0] != '/' && name.find_first_of(std::string_view(".:\0", 3)) == name.npos;
+  cctz::time_zone zone;
+  if (plain && cctz::load_time_zone(std::string(name), &zone)) return zone;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<TimeZone> TimeZone::find(std::string_view name) {
+  const auto zone = load_zone(name);
+  if (!zone) return std::nullopt;
+  TimeZone result;
+  result.rules_ = std::make_shared<Rules>(Rules{std::string(name), *zone});
+  cctz::time_zone::civil_transition change;
+  result.fixed_ = !zone->next_transition(cctz::time_point<cctz::seconds>::min(), &change);
+  result.offset_ = zone->lookup(zone_time_point(0)).offset;
+  return result;
+}
+
+TimeZone TimeZone::named(std::string_view name) {
+  if (auto zone = find(name)) return *zone;
+  throw ConfigError(
+      fmt::format("unknown time zone '{}'. Use a name such as 'Europe/Oslo', 'UTC' or 'GMT+08:00'.", name));
+}
+
+std::string_view TimeZone::name() const { return rules_ ? std::string_view(rules_->name) : "UTC"; }
+
+std::int64_t TimeZone::look_up(std::int64_t instant) const {
+  return rules_->zone.lookup(zone_time_point(instant)).offset;
+}
+
+std::int64_t TimeZone::look_up_local(std::int64_t local) const {
+  const CivilDate date = civil_from_days(floor_div(local, seconds_per_day));
+  const cctz::civil_second civil(date.year, date.month, date.day, 0, 0, floor_mod(local, seconds_per_day));
+  return local - rules_->zone.lookup(civil).pre.time_since_epoch().count();
+}
+
+std::int64_t TimeZone::to_local(std::int64_t instant) const {
+  return saturating_add(instant, offset_at(floor_div(instant, 1000)) * 1000);
+}
+
+std::int64_t TimeZone::to_instant(std::int64_t local) const {
+  return saturating_add(local, -offset_of_local(floor_div(local, 1000)) * 1000);
+}
+
+std::string TimeZone::abbreviation(std::int64_t instant) const {
+  return rules_ ? rules_->zone.lookup(zone_time_point(instant)).abbr : "UTC";
+}
+
+}  // namespace weir
