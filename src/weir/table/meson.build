@@ -2,6 +2,8 @@ parts += {
   'table': {
     'sources': files(
       'cast.cpp',
+      'catalog.cpp',
+      'catalog_table.cpp',
       'coercion.cpp',
       'column.cpp',
       'column_batch.cpp',

@@ -1,0 +1,47 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weir/sql/parser/mistake.hpp>
+
+namespace weir {
+namespace {
+
+constexpr std::size_t shown_bytes_each_side = 70;
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+std::size_t count_shown_characters(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::count_if(text.begin(), text.end(), continues_character));
+}
+
+}  // namespace
+
+std::string show_mistake(const Mistake& mistake, std::string_view text, std::size_t first_line) {
+  const std::size_t at = std::min<std::size_t>(mistake.span().begin, text.size());
+  const std::string_view before = text.substr(0, at);
+  const std::size_t line = first_line + static_cast<std::size_t>(std::count(before.begin(), before.end(), '\n'));
+  const std::size_t line_begin = before.rfind('\n') + 1;  // No newline wraps around to 0.
+  const std::size_t line_end = std::min(text.find_first_of("\r\n", at), text.size());
+
+  std::size_t from = std::max(line_begin, at - std::min(at, shown_bytes_each_side));
+  std::size_t to = std::min(line_end, at + shown_bytes_each_side);
+  while (from > line_begin && continues_character(text[from])) --from;
+  while (to < line_end && continues_character(text[to])) ++to;
+
+  const std::string_view lead = from > line_begin ? "..." : "";
+  std::string shown = fmt::format("{}{}{}", lead, text.substr(from, to - from), to < line_end ? "..." : "");
+  std::replace(shown.begin(), shown.end(), '\t', ' ');
+  const std::size_t indent = lead.size() + count_shown_characters(text.substr(from, at - from));
+  const std::size_t marked_end = std::clamp<std::size_t>(mistake.span().end, at, to);
+  const std::size_t carets = std::max<std::size_t>(1, count_shown_characters(text.substr(at, marked_end - at)));
+  return fmt::format("{}\nline {}, column {}:\n  {}\n  {}{}", mistake.what(), line,
+                     count_shown_characters(text.substr(line_begin, at - line_begin)) + 1, shown,
+                     std::string(indent, ' '), std::string(carets, '^'));
+}
+
+void refuse_feature(Span span, std::string_view feature, std::string_view remedy) {
+  throw Mistake(span, fmt::format("{} is not supported.{}{}", feature, remedy.empty() ? "" : " ", remedy));
+}
+
+}  // namespace weir

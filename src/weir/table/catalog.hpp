@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <weir/table/catalog_table.hpp>
+
+namespace weir {
+
+struct CatalogDatabase {
+  std::optional<std::string> comment;
+  CatalogOptions options;
+  std::map<std::string, CatalogTablePtr> tables;  ///< The permanent tables and views.
+};
+
+/// The catalogs, databases, tables and views of one session, in memory. Not thread safe.
+/// Tables are immutable once added, so a plan or a copy of the catalog may keep them while the catalog changes.
+/// A temporary object hides a permanent one of the same name. A mistake throws a ConfigError.
+class Catalog {
+ public:
+  /// Starts in default_catalog.default_database.
+  Catalog();
+
+  [[nodiscard]] const std::string& current_catalog() const { return current_catalog_; }
+  [[nodiscard]] const std::string& current_database() const { return current_database_; }
+  void use_catalog(const std::string& catalog);
+  void use_database(const std::string& catalog, const std::string& database);
+
+  [[nodiscard]] std::vector<std::string> catalog_names() const;
+  [[nodiscard]] bool has_catalog(const std::string& catalog) const { return catalogs_.contains(catalog); }
+  void create_catalog(const std::string& catalog, const std::string& default_database);
+  void drop_catalog(const std::string& catalog);
+
+  [[nodiscard]] std::vector<std::string> database_names(const std::string& catalog) const;
+  [[nodiscard]] bool has_database(const std::string& catalog, const std::string& database) const;
+  [[nodiscard]] const CatalogDatabase& database(const std::string& catalog, const std::string& database) const;
+  void create_database(const std::string& catalog, const std::string& database, CatalogDatabase definition);
+  void alter_database(const std::string& catalog, const std::string& database, const CatalogOptions& options);
+  void drop_database(const std::string& catalog, const std::string& database, bool cascade);
+
+  /// Completes a name of one to three parts with the current catalog and database.
+  [[nodiscard]] ObjectName qualify(std::span<const std::string> path) const;
+
+  /// The object that a query would see under this name, or null.
+  [[nodiscard]] CatalogTablePtr find(const ObjectName& name) const;
+  /// The temporary or the permanent object of this name, or null.
+  [[nodiscard]] CatalogTablePtr find(const ObjectName& name, bool temporary) const;
+  /// The visible tables and views of a database, by name.
+  [[nodiscard]] std::vector<CatalogTablePtr> list(const std::string& catalog, const std::string& database) const;
+
+  /// Adds the table under `table.name`, which must be free.
+  void create(CatalogTable table);
+  /// Adds the table, in place of any of the same name and temporariness.
+  void replace(CatalogTable table);
+  /// Returns whether the object existed.
+  bool drop(const ObjectName& name, bool temporary);
+
+ private:
+  struct Databases {
+    std::string default_database;
+    std::map<std::string, CatalogDatabase> by_name;
+  };
+
+  [[nodiscard]] const Databases& databases(const std::string& catalog) const;
+  [[nodiscard]] CatalogDatabase& mutable_database(const std::string& catalog, const std::string& database);
+
+  std::map<std::string, Databases> catalogs_;
+  std::map<ObjectName, CatalogTablePtr> temporary_;
+  std::string current_catalog_;
+  std::string current_database_;
+};
+
+}  // namespace weir
