@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <utility>
+
+#include <weir/core/configuration.hpp>
+
+namespace weir {
+
+// clang-format off
+std::span<const OptionSpec> known_options() {
+  using enum OptionType;
+  static constexpr OptionSpec options[] = {
+      {"parallelism.default", integer, "", "Subtasks for each operator that sets none. By default, the machine's cores.", "1"},
+      {"pipeline.name", text, "", "The job's name."},
+      {"pipeline.max-parallelism", integer, "-1", "Key groups for each operator that sets none; -1 derives them from its parallelism.", "-1"},
+      {"pipeline.operator-chaining.enabled", boolean, "true", "Whether operators may be fused into one actor."},
+      {"pipeline.auto-watermark-interval", duration, "200 ms", "How often watermarks follow the clock, for sources that can wait for data; 0 is never."},
+      {"execution.runtime-mode", choice, "streaming", "Automatic is batch if all sources are bounded.", "streaming|batch|automatic"},
+      {"execution.batch-shuffle-mode", choice, "all_exchanges_blocking", "The edges of a batch job.", "all_exchanges_blocking|all_exchanges_pipelined"},
+      {"execution.buffer-timeout.interval", duration, "1 ms", "The longest that a partial batch waits in a busy subtask."},
+      {"weir.batch.max-rows", integer, "1024", "The size to which batches grow.", "1"},
+      {"taskmanager.network.memory.buffer-debloat.target", duration, "100 ms", "How long a subtask should need for the data in flight to it."},
+
+      {"execution.checkpointing.interval", duration, "", "Time between checkpoints. Without it none are taken."},
+      {"execution.checkpointing.mode", choice, "exactly_once", "At least once does not hold inputs back for barriers.", "exactly_once|at_least_once"},
+      {"execution.checkpointing.dir", text, "", "The folder for checkpoints. Without it they are kept in memory."},
+      {"execution.checkpointing.savepoint-dir", text, "", "The default folder for savepoints."},
+      {"execution.checkpointing.timeout", duration, "10 min", "A checkpoint that takes longer is given up."},
+      {"execution.checkpointing.min-pause", duration, "0 ms", "The least time from the end of a checkpoint to the start of the next."},
+      {"execution.checkpointing.num-retained", integer, "1", "Completed checkpoints to keep.", "1"},
+      {"execution.checkpointing.tolerable-failed-checkpoints", integer, "0", "Checkpoints that may fail in a row before the job does.", "0"},
+      {"execution.checkpointing.externalized-checkpoint-retention", choice, "no_externalized_checkpoints", "Which checkpoints outlive the job.", "no_externalized_checkpoints|delete_on_cancellation|retain_on_cancellation"},
+      {"execution.checkpointing.data-inline-threshold", memory_size, "20 kb", "A subtask's keyed state below this size is stored in the metadata."},
+      {"execution.state-recovery.path", text, "", "A checkpoint, a savepoint, or a folder whose newest checkpoint is meant."},
+      {"execution.state-recovery.ignore-unclaimed-state", boolean, "false", "Drop stored state that no operator claims, or whose type has changed."},
+      {"state.backend.type", choice, "hashmap", "State lives in memory.", "hashmap"},
+
+      {"restart-strategy.type", choice, "", "By default exponential-delay with checkpoints, and none without.", "none|disable|off|fixed-delay|fixeddelay|failure-rate|failurerate|exponential-delay|exponentialdelay"},
+      {"restart-strategy.fixed-delay.attempts", integer, "1", "Restarts before the job fails.", "0"},
+      {"restart-strategy.fixed-delay.delay", duration, "1 s", "The wait before a restart."},
+      {"restart-strategy.failure-rate.max-failures-per-interval", integer, "1", "Failures within the interval before the job fails.", "1"},
+      {"restart-strategy.failure-rate.failure-rate-interval", duration, "1 min", "The interval over which failures are counted."},
+      {"restart-strategy.failure-rate.delay", duration, "1 s", "The wait before a restart."},
+      {"restart-strategy.exponential-delay.initial-backoff", duration, "1 s", "The first wait."},
+      {"restart-strategy.exponential-delay.max-backoff", duration, "1 min", "The longest wait."},
+      {"restart-strategy.exponential-delay.backoff-multiplier", number, "1.5", "The growth of the wait with each failure."},
+      {"restart-strategy.exponential-delay.reset-backoff-threshold", duration, "1 h", "Running this long resets the wait."},
+      {"restart-strategy.exponential-delay.jitter-factor", number, "0.1", "The share of the wait that is random."},
+      {"restart-strategy.exponential-delay.attempts-before-reset-backoff", integer, "2147483647", "Restarts without a reset before the job fails.", "0"},
+      {"jobmanager.execution.failover-strategy", choice, "region", "What restarts when a task fails.", "region|full"},
+
+      {"taskmanager.numberOfTaskSlots", integer, "", "Slots in each TaskManager. By default the cluster sizes itself to the job.", "1"},
+      {"minicluster.number-of-taskmanagers", integer, "1", "TaskManagers in the cluster.", "1"},
+      {"taskmanager.memory.managed.size", memory_size, "", "Memory of each TaskManager for sorts and BLOCKING results, beyond which they spill."},
+      {"weir.memory.limit", memory_size, "", "Past this much memory the job with the most state fails. By default 90% of the machine's or cgroup's."},
+      {"io.tmp.dirs", text, "/tmp", "The folder for spilled data."},
+      {"heartbeat.interval", duration, "10 s", "Time between heartbeats."},
+      {"heartbeat.timeout", duration, "50 s", "A TaskManager that is silent for this long is taken for dead."},
+      {"slot.request.timeout", duration, "5 min", "How long a job waits for slots that others hold."},
+
+      {"table.local-time-zone", text, "default", "The session's time zone; 'default' is the machine's."},
+      {"table.dml-sync", boolean, "false", "Whether INSERT waits for its job."},
+      {"table.dynamic-table-options.enabled", boolean, "true", "Whether OPTIONS hints are allowed."},
+      {"table.exec.state.ttl", duration, "0 ms", "State that is not written for this long is dropped; 0 is never."},
+      {"table.exec.source.idle-timeout", duration, "0 ms", "A split without a row for this long stops holding the watermark back; 0 is never."},
+      {"table.exec.mini-batch.enabled", boolean, "false", "Whether updates are gathered before they are emitted."},
+      {"table.exec.mini-batch.allow-latency", duration, "0 ms", "The longest that a mini-batch waits."},
+      {"table.exec.mini-batch.size", integer, "-1", "The most rows in a mini-batch.", "-1"},
+      {"table.exec.resource.default-parallelism", integer, "-1", "Overrides parallelism.default for SQL.", "-1"},
+      {"table.exec.sink.not-null-enforcer", choice, "error", "What a NULL does in a sink's NOT NULL column.", "error|drop"},
+      {"table.exec.sink.upsert-materialize", choice, "auto", "Whether updates are put in order before an upsert sink.", "none|auto|force"},
+      {"table.exec.source.cdc-events-duplicate", boolean, "false", "Whether a changelog source may repeat events."},
+      {"table.optimizer.agg-phase-strategy", choice, "auto", "Whether to aggregate before the shuffle, where that is possible.", "auto|two_phase|one_phase"},
+  };
+  return options;
+}
+
+bool is_ignored_option(std::string_view key) {
+  static constexpr std::string_view prefixes[] = {
+      "akka.", "blob.", "classloader.", "env.java.", "jobmanager.bind-host", "jobmanager.memory.", "jobmanager.rpc.",
+      "jobmanager.scheduler", "metrics.", "pekko.", "python.", "rest.", "web.",
+      "execution.attached", "execution.target", "execution.batch.adaptive.", "execution.state-recovery.claim-mode",
+      "execution.checkpointing.aligned-checkpoint-timeout", "execution.checkpointing.checkpoints-after-tasks-finish",
+      "execution.checkpointing.incremental", "execution.checkpointing.max-concurrent-checkpoints",
+      "execution.checkpointing.storage", "execution.checkpointing.unaligned.",
+      "pipeline.classpaths", "pipeline.closure-cleaner-level", "pipeline.force-", "pipeline.generic-types",
+      "pipeline.jars", "pipeline.object-reuse", "pipeline.serialization-config",
+      "sql-client.", "state.backend.incremental", "state.backend.rocksdb.", "state.checkpoint-storage",
+      "table.exec.operator-fusion-codegen.", "table.exec.sort.", "table.exec.spill-compression.",
+      "table.generated-code.", "table.optimizer.", "table.display.",
+      "taskmanager.bind-host", "taskmanager.host", "taskmanager.memory.", "taskmanager.network.",
+  };
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
+}
+
+std::string_view current_option_name(std::string_view key) {
+  static constexpr std::pair<std::string_view, std::string_view> renamed[] = {
+      {"execution.buffer-timeout", "execution.buffer-timeout.interval"},
+      {"execution.savepoint.ignore-unclaimed-state", "execution.state-recovery.ignore-unclaimed-state"},
+      {"execution.savepoint.path", "execution.state-recovery.path"},
+      {"pipeline.operator-chaining", "pipeline.operator-chaining.enabled"},
+      {"restart-strategy", "restart-strategy.type"},
+      {"state.backend", "state.backend.type"},
+      {"state.checkpoints.dir", "execution.checkpointing.dir"},
+      {"state.checkpoints.num-retained", "execution.checkpointing.num-retained"},
+      {"state.savepoints.dir", "execution.checkpointing.savepoint-dir"},
+  };
+  for (const auto& [before, after] : renamed) {
+    if (key == before) return after;
+  }
+  return key;
+}
+// clang-format on
+
+}  // namespace weir
