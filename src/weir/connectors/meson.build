@@ -1,9 +1,24 @@
 parts += {
   'connectors': {
     'sources': files(
+      'console/print_sink.cpp',
+      'files/block_reader.cpp',
+      'files/byte_stream.cpp',
+      'files/file_decoder.cpp',
+      'files/file_listing.cpp',
+      'files/file_sink.cpp',
+      'files/file_source.cpp',
+      'files/line_source.cpp',
+      'files/part_committer.cpp',
+      'files/part_writer.cpp',
+      'socket/connection.cpp',
+      'socket/socket_source.cpp',
     ),
     'uses': ['graph'],
     'libraries': [
+      dependency('libzstd'),
+      dependency('re2'),
+      dependency('zlib'),
     ],
   },
 }

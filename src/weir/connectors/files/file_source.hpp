@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <weir/connectors/files/file_decoder.hpp>
+#include <weir/core/file_system.hpp>
+#include <weir/operators/source.hpp>
+
+namespace weir {
+
+struct FileSourceOptions {
+  /// If set, the source never ends, and looks this often for files with new names. Each is read once, so write it
+  /// under a hidden name and then rename it.
+  std::optional<Duration> monitor_interval;
+  /// A regular expression that a file's whole path must match.
+  std::string path_pattern;
+  /// As iconv names it. Empty leaves the bytes as they are.
+  std::string encoding;
+  /// A file is shared among subtasks only in pieces of at least this size.
+  std::uint64_t min_split_size = std::uint64_t{32} << 20;
+};
+
+struct FileSourceSpec {
+  std::string path;
+  FileSourceOptions options;
+  /// Reads a file's head, and leaves it at its first record. The reader and the context outlive the decoder.
+  std::function<std::unique_ptr<FileDecoder>(BlockReader&, const FileInfo&, OperatorContext&)> make_decoder;
+  /// Removes the files that need not be read. May be empty.
+  std::function<void(std::vector<FileInfo>&)> prune;
+};
+
+/// Reads a file, or a folder and all below it but hidden names. Gzip and zstd files are decompressed.
+[[nodiscard]] std::shared_ptr<const Source> make_file_source(FileSourceSpec spec);
+
+}  // namespace weir

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/files/part_writer.hpp>
+#include <weir/core/serde.hpp>
+
+namespace weir {
+
+PartWriter::PartWriter(const std::string& folder, FileSinkOptions options, OperatorContext& context, std::string tag)
+    : options_(std::move(options)),
+      context_(context),
+      files_(*context.job().services.files),
+      staging_(staging_folder(folder, context.job(), context.subtask().operator_id)),
+      tag_(std::move(tag)) {}
+
+TextBuffer& PartWriter::lines_of(std::string_view bucket) {
+  if (touched_.empty()) now_ = context_.now();
+  auto found = parts_.find(bucket);
+  if (found == parts_.end()) found = parts_.emplace(bucket, Part{.bucket = std::string(bucket)}).first;
+  Part& part = found->second;
+  if (!part.name.empty() && is_stale(part, now_)) close(part);
+  if (part.name.empty()) {
+    // The time comes first so that names sort in the order of writing.
+    part.name =
+        fmt::format("part-{}-{}{}-{:06}{}", now_, context_.subtask().attempt_id, tag_, next_number_++, options_.suffix);
+    part.opened = now_;
+    part.buffer.append(options_.header);
+  }
+  part.last_used = now_;
+  if (touched_.empty() || touched_.back() != &part) touched_.push_back(&part);
+  return part.buffer;
+}
+
+bool PartWriter::is_stale(const Part& part, Timestamp now) const {
+  return Duration(now - part.opened) > options_.rolling.max_age ||
+         Duration(now - part.last_used) > options_.rolling.max_inactivity;
+}
+
+void PartWriter::settle() {
+  constexpr std::size_t write_size = std::size_t{128} << 10;
+  constexpr std::size_t max_descriptors = 256;
+  for (Part* part : touched_) {
+    if (part->name.empty()) continue;
+    const bool is_full = part->written + part->buffer.size() >= options_.rolling.max_size;
+    if (!is_full && part->buffer.size() < write_size) continue;
+    write_out(*part);
+    const bool lacks_descriptors = descriptors_ > max_descriptors;
+    if (lacks_descriptors) {
+      std::exchange(part->file, nullptr)->sync();
+      --descriptors_;
+    }
+    if (is_full || lacks_descriptors) close(*part);
+  }
+  touched_.clear();
+}
+
+void PartWriter::flush() {
+  settle();
+  for (auto& [bucket, part] : parts_) {
+    if (!part.name.empty()) close(part);
+  }
+  parts_.clear();
+  descriptors_ = 0;
+  if (options_.success) context_.add_committable(to_bytes(StagedPart{.watermark = context_.watermark()}), [] {});
+}
+
+void PartWriter::write_out(Part& part) {
+  if (!part.file) {
+    files_.make_folders(staging_);
+    part.file = files_.create(join_path(staging_, part.name));
+    ++descriptors_;
+  }
+  part.file->append(part.buffer.view());
+  part.written += part.buffer.size();
+  part.buffer.truncate();
+}
+
+void PartWriter::close(Part& part) {
+  const std::string path = join_path(staging_, part.name);
+  const StagedPart staged{context_.job().id.hex(), name_of(staging_), part.name, part.bucket};
+  context_.add_committable(to_bytes(staged), [&files = files_, path, file = part.file, is_new = part.written == 0,
+                                              rest = std::string(part.buffer.view())]() mutable {
+    if (is_new) {
+      files.make_folders(parent_of(path));
+      file = files.create(path);
+    }
+    if (file) {
+      file->append(rest);
+      file->sync();
+      file.reset();
+    }
+    files.sync_folder(parent_of(path));
+  });
+  part = {.bucket = std::move(part.bucket)};
+}
+
+}  // namespace weir

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <weir/connectors/files/file_decoder.hpp>
+#include <weir/connectors/formats/bad_records.hpp>
+#include <weir/connectors/formats/option_reader.hpp>
+#include <weir/connectors/text_buffer.hpp>
+#include <weir/table/column_batch.hpp>
+#include <weir/table/time_zone.hpp>
+
+namespace weir {
+
+/// What the records of a table hold.
+struct RecordSchema {
+  Schema fields;
+  TimeZone zone;  ///< The session's.
+};
+
+class RowEncoder {
+ public:
+  virtual ~RowEncoder() = default;
+  /// Appends each row as a line.
+  virtual void encode(const ColumnBatch& batch, TextBuffer& out) = 0;
+};
+
+/// A format with its options and schema. Immutable; it outlives its decoders and encoders.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  /// Otherwise its records are changes, whose order matters.
+  [[nodiscard]] virtual bool is_insert_only() const { return true; }
+  [[nodiscard]] virtual bool ignores_parse_errors() const { return false; }
+
+  /// Decides the file's layout, and leaves it at its first record. The decoder gives ColumnBatches of the fields
+  /// `columns`, and parses no others.
+  [[nodiscard]] virtual std::unique_ptr<FileDecoder> open(BlockReader& file, const std::vector<std::size_t>& columns,
+                                                          BadRecords& bad) const = 0;
+
+  /// Throws ConfigError if the format cannot write this schema.
+  [[nodiscard]] virtual std::unique_ptr<RowEncoder> encoder() const = 0;
+  /// What each written file starts with.
+  [[nodiscard]] virtual std::string file_header() const { return {}; }
+};
+
+using FormatPtr = std::shared_ptr<const Format>;
+
+/// Each function reads the options under the format's name.
+struct FormatFactory {
+  std::string_view name;
+  FormatPtr (*make)(const OptionReader& options, RecordSchema schema) = nullptr;
+  /// Finds the columns from a file's first records, and adds to `settled` the options that it decided. May be null.
+  Schema (*infer)(const OptionReader& options, BlockReader& file, CatalogOptions& settled) = nullptr;
+};
+
+/// The format that the option 'format' names. Throws ConfigError if there is none.
+[[nodiscard]] const FormatFactory& find_format(const OptionReader& options);
+
+}  // namespace weir

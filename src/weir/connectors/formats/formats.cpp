@@ -1,0 +1,30 @@
+#include <array>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/formats/csv/csv_format.hpp>
+#include <weir/connectors/formats/format.hpp>
+#include <weir/connectors/formats/json/json_format.hpp>
+#include <weir/connectors/formats/raw/raw_format.hpp>
+#include <weir/core/spelling.hpp>
+
+namespace weir {
+
+const FormatFactory& find_format(const OptionReader& options) {
+  static constexpr std::array formats{
+      FormatFactory{"csv", make_csv_format, infer_csv_schema},
+      FormatFactory{"debezium-json", make_debezium_json_format},
+      FormatFactory{"json", make_json_format, infer_json_schema},
+      FormatFactory{"raw", make_raw_format},
+  };
+  const std::string name = options.required("format");
+  std::vector<std::string> names;
+  for (const FormatFactory& format : formats) {
+    if (format.name == name) return format;
+    names.emplace_back(format.name);
+  }
+  options.fail(fmt::format("there is no format '{}'.{} The formats are {}.", name, did_you_mean(name, names),
+                           fmt::join(names, ", ")));
+}
+
+}  // namespace weir

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/formats/notation.hpp>
+
+namespace weir {
+namespace {
+
+std::size_t leading_digits(std::string_view text) {
+  return std::min(text.find_first_not_of("0123456789"), text.size());
+}
+
+struct SpelledDate {
+  std::array<std::string_view, 3> parts;
+  std::string_view rest;
+};
+
+/// Three numbers with the same mark between them.
+std::optional<SpelledDate> split_date(std::string_view text) {
+  SpelledDate date{.rest = trim_blanks(text)};
+  const std::size_t first = leading_digits(date.rest);
+  if (first == date.rest.size()) return std::nullopt;
+  const char mark = date.rest[first];
+  if (mark != '/' && mark != '.' && mark != '-') return std::nullopt;
+  for (std::size_t i = 0; i < date.parts.size(); ++i) {
+    if (i > 0 && !date.rest.starts_with(mark)) return std::nullopt;
+    date.rest.remove_prefix(i > 0 ? 1 : 0);
+    date.parts[i] = date.rest.substr(0, leading_digits(date.rest));
+    if (date.parts[i].empty()) return std::nullopt;
+    date.rest.remove_prefix(date.parts[i].size());
+  }
+  return date;
+}
+
+}  // namespace
+
+Notation::Notation(const OptionReader& options, std::string_view format)
+    : format_(format),
+      decimal_separator_(options.choice("decimal-separator", {".", ","})[0]),
+      thousands_separator_(options.character("thousands-separator")),
+      date_order_(options.choice("date-order", {"YMD", "DMY", "MDY"})) {
+  if (thousands_separator_ == decimal_separator_)
+    options.fail_value("thousands-separator", "not the decimal separator");
+}
+
+std::optional<std::string> Notation::respell_number(std::string_view text) const {
+  text = trim_blanks(text);
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == thousands_separator_) {
+      const bool is_whole_part = !plain.empty() && plain.find('.') == std::string::npos;
+      if (!is_whole_part || leading_digits(text.substr(i + 1)) != 3) return std::nullopt;
+    } else if (text[i] == '.' && decimal_separator_ != '.') {
+      return std::nullopt;
+    } else {
+      plain += text[i] == decimal_separator_ ? '.' : text[i];
+    }
+  }
+  return plain;
+}
+
+std::optional<std::string> Notation::respell_date(std::string_view text) const {
+  const auto date = split_date(text);
+  if (!date) return std::nullopt;
+  auto [year, month, day] = date->parts;
+  if (year.size() != 4) {
+    if (date_order_ == "YMD" || day.size() != 4) return std::nullopt;
+    std::swap(year, day);
+    if (date_order_ == "MDY") std::swap(month, day);
+  }
+  return fmt::format("{}-{}-{}{}", year, month, day, date->rest);
+}
+
+std::string Notation::remedy(std::string_view text, const DataType& type) const {
+  if (format_.empty()) return {};
+  if (type.is_datetime() && date_order_ == "YMD") {
+    const auto date = split_date(text);
+    if (date && date->parts[0].size() <= 2) {
+      return fmt::format("Say whether the day or the month comes first with '{}.date-order' = 'DMY' or 'MDY'", format_);
+    }
+  }
+  if (type.is_numeric() && text.find_first_not_of("+-0123456789.,' ") == std::string_view::npos &&
+      (trim_blanks(text).find_first_of(",' ") != std::string_view::npos || std::ranges::count(text, '.') > 1)) {
+    return fmt::format("Say how numbers are written with '{0}.decimal-separator' and '{0}.thousands-separator'",
+                       format_);
+  }
+  return {};
+}
+
+std::string_view trim_blanks(std::string_view text) {
+  const auto is_blank = [](char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace weir

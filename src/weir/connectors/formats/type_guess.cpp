@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <string>
+
+#include <weir/connectors/formats/type_guess.hpp>
+#include <weir/core/spelling.hpp>
+#include <weir/table/text.hpp>
+
+namespace weir {
+
+void TypeGuess::observe(std::string_view text, const Notation& notation) {
+  text = trim_blanks(text);
+  if (text.empty() || kind_ == Kind::text) return;
+  if (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false")) return merge(Kind::boolean);
+  const auto number = notation.respell_number(text);
+  const Kind kind = number ? number_kind(*number) : Kind::text;
+  merge(kind != Kind::text ? kind : time_kind(text, notation));
+}
+
+void TypeGuess::observe_quoted(std::string_view text, const Notation& notation) {
+  if (kind_ != Kind::text) merge(time_kind(text, notation));
+}
+
+TypeGuess::Kind TypeGuess::number_kind(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || digits.find_first_not_of("0123456789.eE+-") != std::string_view::npos) return Kind::text;
+  if (digits[0] == '+' || (digits.size() > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9'))
+    return Kind::text;
+  if (digits.find_first_not_of("0123456789") == std::string_view::npos) {
+    if (parse_integer(text)) return Kind::integer;
+    return digits.size() <= DataType::max_decimal_precision ? Kind::wide : Kind::text;
+  }
+  return parse_double(text) ? Kind::real : Kind::text;
+}
+
+TypeGuess::Kind TypeGuess::time_kind(std::string_view text, const Notation& notation) {
+  const auto plain = notation.respell_date(text);
+  if (!plain) return text.size() == 8 && text[2] == ':' && text[5] == ':' && parse_time(text) ? Kind::time : Kind::text;
+  if (const std::size_t point = plain->find('.'); point != std::string::npos) {
+    const std::size_t end = std::min(plain->find_first_not_of("0123456789", point + 1), plain->size());
+    fraction_digits_ = std::max(fraction_digits_, end - point - 1);
+  }
+  if (parse_timestamp(*plain)) return plain->size() <= 10 ? Kind::date : Kind::timestamp;
+  return parse_instant(*plain, {}) ? Kind::instant : Kind::text;
+}
+
+void TypeGuess::merge(Kind kind) {
+  const auto both_within = [&](Kind first, Kind last) {
+    return std::min(kind_, kind) >= first && std::max(kind_, kind) <= last;
+  };
+  const bool widens = kind_ == Kind::none || kind_ == kind || both_within(Kind::integer, Kind::real) ||
+                      both_within(Kind::date, Kind::instant);
+  kind_ = widens ? std::max(kind_, kind) : Kind::text;
+}
+
+DataType TypeGuess::type() const {
+  const int precision = fraction_digits_ <= 3 ? 3 : fraction_digits_ <= 6 ? 6 : 9;
+  switch (kind_) {
+    case Kind::boolean:
+      return DataType::boolean();
+    case Kind::integer:
+      return DataType::bigint();
+    case Kind::wide:
+      return DataType::decimal(DataType::max_decimal_precision, 0);
+    case Kind::real:
+      return DataType::float64();
+    case Kind::date:
+      return DataType::date();
+    case Kind::timestamp:
+      return DataType::timestamp(precision);
+    case Kind::instant:
+      return DataType::timestamp_ltz(precision);
+    case Kind::time:
+      return DataType::time();
+    default:
+      return DataType::string();
+  }
+}
+
+}  // namespace weir

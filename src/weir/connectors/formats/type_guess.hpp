@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <weir/connectors/formats/notation.hpp>
+#include <weir/table/data_type.hpp>
+
+namespace weir {
+
+/// How many records at the head of a file decide its columns.
+inline constexpr std::size_t inference_records = 20'000;
+
+/// Finds the narrowest type that holds all the texts that it has seen without losing anything: 007 stays text.
+class TypeGuess {
+ public:
+  void observe(std::string_view text, const Notation& notation);
+  /// For JSON, where quoted digits are text.
+  void observe_quoted(std::string_view text, const Notation& notation);
+
+  /// STRING if it has seen only blanks.
+  [[nodiscard]] DataType type() const;
+
+ private:
+  enum class Kind : std::uint8_t { none, boolean, integer, wide, real, date, timestamp, instant, time, text };
+
+  [[nodiscard]] static Kind number_kind(std::string_view text);
+  [[nodiscard]] Kind time_kind(std::string_view text, const Notation& notation);
+  void merge(Kind kind);
+
+  Kind kind_ = Kind::none;
+  std::size_t fraction_digits_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weir/core/configuration.hpp>
+#include <weir/core/file_system.hpp>
+#include <weir/operators/operator_spec.hpp>
+#include <weir/table/catalog_table.hpp>
+
+namespace weir {
+
+class ColumnBatch;
+
+// Counters of what `ignore-parse-errors` let pass, to be reported when the job ends.
+inline constexpr std::string_view skipped_records_counter = "numRecordsSkipped";
+inline constexpr std::string_view nulled_fields_counter = "numFieldsNulled";
+
+/// What a connector may look at while a statement is planned.
+struct TableContext {
+  Configuration configuration;
+  FileSystem* files = &local_file_system();
+  bool batch_mode = false;
+};
+
+/// Takes one row for each partition, with the table's partition keys as its columns, in their order.
+/// Returns the rows of the partitions that may hold a match. Any thread may call it, while the job runs.
+using PartitionFilter = std::function<std::vector<std::uint32_t>(const ColumnBatch& partitions)>;
+
+/// What the planner pushes into a reader.
+struct ScanRequest {
+  /// The columns of each batch, as distinct indexes of the table's physical and metadata columns. May be empty.
+  std::vector<std::size_t> columns;
+  /// Only saves work: the planner still filters the rows.
+  PartitionFilter partition_filter;
+};
+
+/// A table whose options have been checked for reading.
+class TableSource {
+ public:
+  virtual ~TableSource() = default;
+
+  [[nodiscard]] virtual bool is_bounded() const = 0;
+  /// Otherwise it gives a full changelog: +I, -U, +U and -D.
+  [[nodiscard]] virtual bool is_insert_only() const { return true; }
+  /// Set if the table asks for a parallelism, or if its rows keep their order only at one.
+  [[nodiscard]] virtual std::optional<int> parallelism() const { return std::nullopt; }
+  /// The size of the input, where that is known.
+  [[nodiscard]] virtual std::optional<std::uint64_t> estimated_bytes() const { return std::nullopt; }
+  /// A source of ColumnBatches.
+  [[nodiscard]] virtual std::shared_ptr<const Source> scan(const ScanRequest& request) const = 0;
+  /// For the source's node. Set if the source also writes, as when it keeps its rejected lines.
+  [[nodiscard]] virtual CommitterFactory committer() const { return {}; }
+};
+
+struct WriteRequest {
+  bool overwrite = false;
+  /// From `PARTITION (key = value)`. The rows hold these columns too.
+  std::map<std::string, std::string> static_partition;
+};
+
+/// A table whose options have been checked for writing. Its input is ColumnBatches of the persisted columns, in order.
+struct TableSink {
+  OperatorLogic logic;
+  /// Whether it takes every row kind. Otherwise it takes +I alone.
+  bool accepts_changes = false;
+  std::optional<int> parallelism;
+  /// Input columns to hash the rows by, if the table asks for that.
+  std::vector<std::size_t> shuffle_by;
+};
+
+/// One connector. Either function is null if the connector cannot do that; both throw ConfigError.
+struct TableFactory {
+  std::string_view name;
+  std::unique_ptr<TableSource> (*source)(const CatalogTablePtr& table, const TableContext& context) = nullptr;
+  TableSink (*sink)(const CatalogTablePtr& table, const WriteRequest& request, const TableContext& context) = nullptr;
+};
+
+}  // namespace weir
