@@ -8,26 +8,26 @@
 
 #include <weir/core/time.hpp>
 #include <weir/operators/source.hpp>
+#include <weir/operators/watermarks.hpp>
 #include <weir/sql/functions/expression.hpp>
 
 namespace weir {
 
 /// A table's WATERMARK clause. Each split has its own watermark: the largest value of `expression` so far.
-struct WatermarkSpec {
+struct WatermarkClause {
   std::size_t time_column = 0;  ///< In the scan's output. A NULL there is an error.
   std::string time_column_name;
-  ExprPtr expression;  ///< Over the scan's output.
-  bool on_event = false;     ///< Exact: a watermark follows every row that raises it.
+  ExprPtr expression;     ///< Over the scan's output.
+  bool on_event = false;  ///< Exact: a watermark follows every row that raises it.
   std::optional<Duration> idle_timeout;
 };
 
-/// A connector's source of ColumnBatches, with the table's computed columns and watermarks.
+[[nodiscard]] WatermarkSpec make_table_watermarks(WatermarkClause clause);
+
+/// A connector's source of ColumnBatches, with the table's computed columns.
 struct ScanSpec {
   std::shared_ptr<const Source> source;
-  std::string table_name;
-  /// The output columns, over the source's columns. Nothing passes the source's columns on as they are.
-  std::optional<Exprs> projections;
-  std::optional<WatermarkSpec> watermark;
+  Exprs projections;  ///< The output columns, over the source's columns.
 };
 
 [[nodiscard]] std::shared_ptr<const Source> make_scan(ScanSpec spec);

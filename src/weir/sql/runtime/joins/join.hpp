@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <weir/core/time.hpp>
@@ -43,6 +44,8 @@ struct RegularJoinSpec {
   bool null_aware = false;
   /// Batch mode: inputs are append-only, and unmatched rows leave when the input ends.
   bool final_only = false;
+  /// Batch mode: the input to read first and keep, which should be the smaller. The other is then not kept.
+  int build_input = 1;
   std::optional<Duration> left_ttl;
   std::optional<Duration> right_ttl;
 };
@@ -66,10 +69,9 @@ struct IntervalJoinSpec {
 /// `window_end`; it may hold `window_start`, and must if windows with one end can differ in it.
 struct WindowJoinSpec {
   JoinSpec join;
-  /// Over each input: the instant, as a timestamp, at which the row's window ends. A window closes once the watermark
-  /// reaches the millisecond before.
-  ExprPtr left_window_end;
-  ExprPtr right_window_end;
+  std::size_t left_window_end = 0;
+  std::size_t right_window_end = 0;
+  std::string time_zone;  ///< As in `WindowSpec`.
 };
 
 [[nodiscard]] OperatorFactory make_window_join(WindowJoinSpec spec);

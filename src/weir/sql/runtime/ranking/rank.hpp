@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <weir/core/time.hpp>
 #include <weir/operators/operator.hpp>
-#include <weir/sql/functions/expression.hpp>
 #include <weir/table/row_codec.hpp>
 
 namespace weir {
@@ -33,7 +33,6 @@ struct TopNSpec {
   bool append_only = true;  ///< Of the input. Otherwise it is a full changelog, with -U rows.
   bool emit_update_before = true;
   bool final_only = false;  ///< Batch mode: only inserts, when the input ends, each partition in order.
-  bool mini_batch = false;  ///< Changes that cancel out within one batch may be left out.
   std::optional<Duration> state_ttl;
 };
 
@@ -44,7 +43,8 @@ struct TopNSpec {
 /// differ in it.
 struct WindowTopNSpec {
   RankSpec rank;
-  ExprPtr window_end;  ///< The instant, as a timestamp, at which the row's window ends.
+  std::size_t window_end = 0;
+  std::string time_zone;         ///< As in `WindowSpec`.
   bool later_wins_ties = false;  ///< For deduplication that keeps the last row.
 };
 
@@ -59,7 +59,6 @@ struct DeduplicateSpec {
   std::optional<std::size_t> time_column;  ///< Event time; without it, the order of arrival.
   bool keep_last = false;
   bool emit_update_before = true;
-  bool mini_batch = false;  ///< Changes that cancel out within one batch may be left out.
   std::optional<Duration> state_ttl;
 };
 
