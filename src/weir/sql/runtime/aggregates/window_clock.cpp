@@ -1,9 +1,8 @@
-#include <weir/sql/runtime/aggregates/window_clock.hpp>
-
 #include <algorithm>
 #include <cstdint>
 
 #include <weir/core/errors.hpp>
+#include <weir/sql/runtime/aggregates/window_clock.hpp>
 
 namespace weir {
 namespace {
@@ -38,7 +37,8 @@ Timestamp WindowClock::closed_until(Timestamp watermark) const {
   const Timestamp next = watermark + 1;
   const Timestamp offset = offset_at(next);
   if (offset_at(next + zone_reach) >= offset) return next + offset;
-  const Timestamp change = first_time_that(next, next + zone_reach, [&](Timestamp at) { return offset_at(at) < offset; });
+  const Timestamp change =
+      first_time_that(next, next + zone_reach, [&](Timestamp at) { return offset_at(at) < offset; });
   return std::min(next + offset, zone_.to_local(change));
 }
 
@@ -55,8 +55,8 @@ std::vector<DataType> WindowClock::column_types() const {
   return {local, local, zoned_ ? DataType::timestamp_ltz(3).not_null() : local};
 }
 
-std::vector<ColumnPtr> WindowClock::make_columns(std::span<const Timestamp> starts,
-                                                 std::span<const Timestamp> ends) const {
+BatchPtr WindowClock::with_windows(const ColumnBatch& rows, std::span<const Timestamp> starts,
+                                   std::span<const Timestamp> ends) const {
   const std::vector<DataType> types = column_types();
   Column start(types[0], starts.size());
   Column end(types[1], ends.size());
@@ -71,7 +71,9 @@ std::vector<ColumnPtr> WindowClock::make_columns(std::span<const Timestamp> star
       times[row] = row > 0 && ends[row] == ends[row - 1] ? times[row - 1] : closing_time(ends[row]);
     }
   }
-  return {share(std::move(start)), share(std::move(end)), share(std::move(time))};
+  std::vector<ColumnPtr> columns = rows.columns();
+  for (Column* added : {&start, &end, &time}) columns.push_back(share(std::move(*added)));
+  return std::make_unique<ColumnBatch>(std::move(columns), rows.size(), rows.kinds());
 }
 
 void read_milliseconds(const Column& times, std::vector<Timestamp>& out) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <weir/core/time.hpp>
-#include <weir/table/column.hpp>
+#include <weir/table/column_batch.hpp>
 #include <weir/table/time_zone.hpp>
 
 namespace weir {
@@ -27,9 +27,9 @@ class WindowClock {
 
   /// The types of window_start, window_end and window_time.
   [[nodiscard]] std::vector<DataType> column_types() const;
-  /// Those three columns, from the first two.
-  [[nodiscard]] std::vector<ColumnPtr> make_columns(std::span<const Timestamp> starts,
-                                                    std::span<const Timestamp> ends) const;
+  /// The rows with those three columns added.
+  [[nodiscard]] BatchPtr with_windows(const ColumnBatch& rows, std::span<const Timestamp> starts,
+                                      std::span<const Timestamp> ends) const;
 
  private:
   bool zoned_ = false;
