@@ -1,6 +1,14 @@
 parts += {
   'checkpoint': {
     'sources': files(
+      'barrier_aligner.cpp',
+      'entry_table.cpp',
+      'hash_index.cpp',
+      'keyed_snapshot.cpp',
+      'keyed_state.cpp',
+      'operator_state.cpp',
+      'redistribution.cpp',
+      'state_files.cpp',
     ),
     'uses': ['core'],
     'libraries': [
