@@ -56,7 +56,7 @@ class OperatorContext {
   virtual void emit_side(std::string_view side_output, BatchPtr batch) = 0;
   /// For operators that make watermarks. One that does not advance is dropped.
   virtual void emit_watermark(Timestamp watermark) = 0;
-  /// An idle output does not hold watermarks back. Its next batch or watermark ends that.
+  /// An idle output does not hold watermarks back. Its next watermark ends that, even one that does not advance.
   virtual void emit_idle() = 0;
   /// The size of batch that suits the consumers at present.
   [[nodiscard]] virtual std::size_t batch_rows() const = 0;

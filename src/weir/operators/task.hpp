@@ -61,6 +61,8 @@ struct CheckpointDeclined {
 /// other, this snapshot stands.
 struct TaskFinished {
   TaskSnapshot snapshot;
+  /// The last barrier that it passed on.
+  CheckpointId last_barrier = 0;
 };
 /// The last report.
 struct TaskFailed {

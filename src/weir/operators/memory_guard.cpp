@@ -1,0 +1,66 @@
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <weir/core/errors.hpp>
+#include <weir/core/machine.hpp>
+#include <weir/core/units.hpp>
+#include <weir/operators/memory_guard.hpp>
+
+namespace weir {
+namespace {
+
+/// Memory belongs to the process, whichever clusters run in it.
+struct StateSizes {
+  std::mutex mutex;
+  std::multiset<std::uint64_t> bytes;
+};
+
+StateSizes& state_sizes() {
+  static StateSizes sizes;
+  return sizes;
+}
+
+std::uint64_t memory_limit(const Configuration& configuration) {
+  if (configuration.contains("weir.memory.limit")) return configuration.memory_size("weir.memory.limit");
+  static const std::uint64_t available = available_memory();
+  return available / 10 * 9;
+}
+
+}  // namespace
+
+MemoryGuard::MemoryGuard(const Configuration& configuration) : limit_(memory_limit(configuration)) {
+  const std::lock_guard lock(state_sizes().mutex);
+  state_sizes().bytes.insert(state_bytes_);
+}
+
+MemoryGuard::~MemoryGuard() {
+  const std::lock_guard lock(state_sizes().mutex);
+  state_sizes().bytes.extract(state_bytes_);
+}
+
+bool MemoryGuard::over_limit() {
+  // An allocator may keep what an earlier job freed, so only growth counts against this one.
+  const std::uint64_t before = std::exchange(resident_, resident_memory());
+  return resident_ > limit_ && resident_ > before && before != 0;
+}
+
+void MemoryGuard::set_state_size(std::uint64_t bytes) {
+  const std::lock_guard lock(state_sizes().mutex);
+  state_sizes().bytes.extract(std::exchange(state_bytes_, bytes));
+  state_sizes().bytes.insert(bytes);
+}
+
+void MemoryGuard::refuse_if_largest() const {
+  const std::lock_guard lock(state_sizes().mutex);
+  if (state_bytes_ < *state_sizes().bytes.rbegin()) return;
+  throw PermanentError(fmt::format(
+      "out of memory: the process holds {}, over its limit of {}, and this operator has the most keyed state (about {} "
+      "in this subtask). Give the state a time to live (table.exec.state.ttl in SQL), use windows, or raise "
+      "weir.memory.limit.",
+      format_memory_size(resident_), format_memory_size(limit_), format_memory_size(state_bytes_)));
+}
+
+}  // namespace weir
