@@ -13,7 +13,7 @@
 
 namespace weir {
 
-struct TaskMetrics;
+class TaskMetrics;
 
 /// The latest attempt at one subtask.
 struct TaskStatus {
@@ -32,9 +32,10 @@ struct CheckpointStatus {
   std::string path;     ///< Empty if it is kept in memory, or failed.
   std::string failure;  ///< Empty if it completed.
   std::chrono::microseconds duration{};
-  std::chrono::microseconds alignment{};  ///< The longest that any subtask spent aligning.
-  std::uint64_t written_bytes = 0;        ///< What this checkpoint added.
-  std::uint64_t state_bytes = 0;          ///< With the files that it shares with earlier ones.
+  std::chrono::microseconds alignment{};     ///< The longest that any subtask spent aligning.
+  std::chrono::microseconds longest_hold{};  ///< The longest that it kept any subtask from its records.
+  std::uint64_t written_bytes = 0;           ///< What this checkpoint added.
+  std::uint64_t state_bytes = 0;             ///< With the files that it shares with earlier ones.
 };
 
 struct JobStatus {
@@ -52,7 +53,7 @@ struct JobStatus {
 /// How a job ended: `state` is finished, canceled or failed.
 struct JobResult : JobStatus {
   std::string error;         ///< One line, naming the operator, the subtask and the cause. Empty unless it failed.
-  std::exception_ptr cause;  ///< A weir::Error of the original kind, whose text is `error`.
+  std::exception_ptr cause;  ///< A weir::Error whose text is `error`: a PermanentError if no retry could help.
   std::chrono::microseconds runtime{};
   std::map<std::string, std::int64_t> counters;  ///< By name, summed over subtasks.
   std::uint64_t late_records = 0;                ///< Dropped because they were behind the watermark.

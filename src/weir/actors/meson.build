@@ -1,9 +1,33 @@
 parts += {
   'actors': {
     'sources': files(
+      'caf_runtime.cpp',
+      'cancel_on_interrupt.cpp',
+      'checkpoint_driver.cpp',
+      'cluster.cpp',
+      'cluster_context.cpp',
+      'job_manager.cpp',
+      'job_master.cpp',
+      'job_outcome.cpp',
+      'job_record.cpp',
+      'job_storage.cpp',
+      'messages.cpp',
+      'resource_manager.cpp',
+      'simulation.cpp',
+      'simulation/inspection.cpp',
+      'simulation/simulated_cluster.cpp',
+      'simulation/simulated_disk.cpp',
+      'simulation/simulated_runtime.cpp',
+      'simulation/trial.cpp',
+      'simulation/trial_faults.cpp',
+      'source_driver.cpp',
+      'subtask.cpp',
+      'task_deployer.cpp',
+      'task_manager.cpp',
     ),
     'uses': ['graph'],
     'libraries': [
+      cxx.find_library('caf_core'),
     ],
   },
 }

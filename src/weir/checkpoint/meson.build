@@ -9,6 +9,12 @@ parts += {
       'operator_state.cpp',
       'redistribution.cpp',
       'state_files.cpp',
+      'checkpoint.cpp',
+      'checkpoint_coordinator.cpp',
+      'checkpoint_finder.cpp',
+      'checkpoint_store.cpp',
+      'restored_state.cpp',
+      'source_coordinator.cpp',
     ),
     'uses': ['core'],
     'libraries': [

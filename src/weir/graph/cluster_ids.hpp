@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 #include <weir/core/ids.hpp>
@@ -17,5 +18,12 @@ using AllocationId = std::uint64_t;
 
 /// A subtask's place in its job: by vertex, then by subtask.
 using TaskIndex = int;
+
+/// One attempt at a subtask.
+struct ExecutionId {
+  TaskIndex task = 0;
+  int attempt = 0;
+  friend auto operator<=>(const ExecutionId&, const ExecutionId&) = default;
+};
 
 }  // namespace weir

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include <weir/core/deadline.hpp>
 #include <weir/core/errors.hpp>
 #include <weir/graph/restart_strategy.hpp>
 
@@ -27,8 +27,7 @@ RestartStrategy::RestartStrategy(const Configuration& options, bool checkpointin
 
 void RestartStrategy::read_exponential_options(const Configuration& options) {
   const std::string prefix = "restart-strategy.exponential-delay.";
-  const std::string attempts = prefix + "attempts-before-reset-backoff";
-  allowed_ = options.contains(attempts) ? options.integer(attempts) : std::numeric_limits<std::int64_t>::max();
+  allowed_ = options.integer(prefix + "attempts-before-reset-backoff");
   delay_ = options.duration(prefix + "initial-backoff");
   max_delay_ = options.duration(prefix + "max-backoff");
   window_ = options.duration(prefix + "reset-backoff-threshold");
@@ -67,7 +66,7 @@ std::optional<Duration> RestartStrategy::back_off(Nanos now) {
   const double growth = std::min(std::pow(multiplier_, static_cast<double>(failures_ - 1)), most);
   const double jittered = std::min(least * growth, most) * (1 + jitter_ * (2 * random_.fraction() - 1));
   const Duration delay(std::llround(std::clamp(jittered, least, most)));
-  last_restart_ = now + delay;
+  last_restart_ = now + capped_nanos(delay);
   return delay;
 }
 

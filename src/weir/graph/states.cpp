@@ -27,7 +27,8 @@ bool may_switch(JobState from, JobState to) {
     case running:
       return to == restarting || to == failing || to == cancelling || to == finished;
     case restarting:
-      return to == running || to == failing || to == cancelling;
+      // A stopping savepoint may be stored just as a task fails.
+      return to == running || to == failing || to == cancelling || to == finished;
     case failing:
       return to == failed;
     case cancelling:

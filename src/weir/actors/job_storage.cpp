@@ -1,0 +1,198 @@
+#include <cerrno>
+
+#include <weir/actors/job_storage.hpp>
+#include <weir/core/executor.hpp>
+#include <weir/core/forwarding_file_system.hpp>
+#include <weir/core/log.hpp>
+
+namespace weir {
+
+/// The file system and I/O threads that tasks see. Work that they post keeps it alive.
+class JobStorage::TaskServices final : public ForwardingFileSystem,
+                                       public Executor,
+                                       public std::enable_shared_from_this<TaskServices> {
+ public:
+  TaskServices(JobId id, const JobGraph& graph, Services services)
+      : ForwardingFileSystem(services.files),
+        context{.id = id,
+                .name = graph.name,
+                .configuration = graph.configuration,
+                .services = services,
+                .mode = graph.mode,
+                .sources_can_wait = graph.sources_can_wait,
+                .cached_files = graph.cached_files},
+        io_(*services.io) {
+    context.services.files = this;
+    context.services.io = this;
+  }
+
+  std::unique_ptr<OutputFile> create(const std::string& path) override {
+    if (ended) throw_io_error("create", path, ECANCELED);
+    return ForwardingFileSystem::create(path);
+  }
+
+  void post(std::function<void()> work) override {
+    // Members die last first, so the work goes before what it may use.
+    io_.post([task = std::pair(shared_from_this(), std::move(work))] { task.second(); });
+  }
+
+  JobContext context;
+  std::atomic<bool> ended = false;
+
+ private:
+  Executor& io_;
+};
+
+JobStorage::JobStorage(JobId id, const JobGraph& graph, Services services)
+    : graph_(graph),
+      options_(StoreOptions::from(graph.configuration)),
+      files_(*services.files),
+      task_services_(std::make_shared<TaskServices>(id, graph, services)) {
+  for (std::size_t index = 0; index < graph.vertices.size(); ++index) {
+    const JobVertex& vertex = graph.vertices[index];
+    for (const OperatorSpec& spec : *vertex.chain) {
+      claims_.push_back({spec.id, spec.user_id, spec.name, vertex.parallelism, vertex.max_parallelism, index});
+    }
+  }
+}
+
+JobStorage::~JobStorage() = default;
+
+std::shared_ptr<const JobContext> JobStorage::context() const { return {task_services_, &task_services_->context}; }
+
+JobStorage::Start JobStorage::restore(FencingToken token) {
+  const auto lock = enter(token);
+  if (!store_) {
+    store_.emplace(files_, options_, task_services_->context.id, graph_.name);
+    if (store_->latest()) last_id_ = store_->latest()->id;
+  }
+  Start start = latest();
+  if (graph_.mode == RuntimeMode::batch && start.state->checkpoint() && !start.state->checkpoint()->is_final) {
+    throw RestoreError(
+        fmt::format("cannot restore from '{}' in BATCH mode. Run the job in STREAMING mode.", start.path));
+  }
+  committers_.clear();
+  commit_latest();
+  discard_uncommitted();
+  store_->tidy(last_id_);
+  return start;
+}
+
+JobStorage::Start JobStorage::store(FencingToken token, Checkpoint checkpoint) {
+  const auto lock = enter(token);
+  return add(std::move(checkpoint));
+}
+
+JobStorage::Start JobStorage::store_stop(FencingToken token, Checkpoint savepoint, const std::string& path) {
+  const auto lock = enter(token);
+  store_->write_savepoint(savepoint, path);
+  return add(std::move(savepoint));
+}
+
+JobStorage::Start JobStorage::add(Checkpoint checkpoint) {
+  try {
+    store_->add(std::move(checkpoint));
+  } catch (const PermanentError&) {
+    in_doubt_ = true;
+    throw;
+  }
+  settled_ = false;
+  return latest();
+}
+
+void JobStorage::commit(FencingToken token) {
+  const auto lock = enter(token);
+  commit_latest();
+  store_->tidy(store_->latest()->id);
+}
+
+void JobStorage::abandon(FencingToken token, CheckpointId id, const std::string& savepoint) {
+  const auto lock = enter(token);
+  if (!savepoint.empty()) store_->abandon_savepoint(savepoint);
+  if (!in_doubt_) store_->tidy(id);
+}
+
+std::string JobStorage::begin_savepoint(FencingToken token, const std::string& folder, CheckpointId id) {
+  const auto lock = enter(token);
+  return store_->begin_savepoint(folder, id);
+}
+
+void JobStorage::store_savepoint(FencingToken token, const Checkpoint& savepoint, const std::string& path) {
+  const auto lock = enter(token);
+  store_->write_savepoint(savepoint, path);
+  for (const OperatorCheckpoint& stored : savepoint.operators) {
+    for (Bytes& committable : stored.committables()) held_by_savepoints_[stored.id].push_back(std::move(committable));
+  }
+}
+
+void JobStorage::close(FencingToken token, JobState outcome) {
+  const auto lock = enter(token);
+  closed_ = true;
+  task_services_->ended = true;
+  try {
+    if (settled_ && !in_doubt_) discard_uncommitted();
+  } catch (const std::exception& failure) {
+    log::warn("{}", failure.what());
+  }
+  const bool erase = outcome == JobState::finished   ? options_.delete_when_finished
+                     : outcome == JobState::canceled ? options_.delete_when_cancelled
+                                                     : options_.delete_when_failed;
+  if (store_ && !in_doubt_) store_->close(erase && settled_);
+  store_.reset();
+  committers_.clear();
+}
+
+std::unique_lock<std::mutex> JobStorage::enter(FencingToken token) {
+  std::unique_lock lock(mutex_);
+  if (token != token_ || closed_) throw FencedOut();
+  return lock;
+}
+
+JobStorage::Start JobStorage::latest() const {
+  const bool may_drop = graph_.configuration.boolean("execution.state-recovery.ignore-unclaimed-state");
+  return {.state = std::make_shared<RestoredState>(store_->latest(), store_->latest_path(), claims_, may_drop),
+          .path = store_->latest_path(),
+          .state_folder = store_->state_folder(),
+          .found_nothing = !store_->latest() && !options_.recovery_path.empty()};
+}
+
+template <class Call>
+void JobStorage::for_each_committer(std::string_view doing, Call call) {
+  for (const JobVertex& vertex : graph_.vertices) {
+    for (const OperatorSpec& spec : *vertex.chain) {
+      if (!spec.logic.make_committer) continue;
+      const auto explain = [&](const char* cause) {
+        return fmt::format("'{}' failed to {}: {}", spec.name, doing, cause);
+      };
+      try {
+        std::unique_ptr<Committer>& committer = committers_[spec.id];
+        if (!committer) committer = spec.logic.make_committer(task_services_->context, spec.id);
+        call(spec.id, *committer);
+      } catch (const PermanentError& failure) {
+        throw PermanentError(explain(failure.what()));
+      } catch (const std::exception& failure) {
+        throw Error(explain(failure.what()));
+      }
+    }
+  }
+}
+
+void JobStorage::commit_latest() {
+  const Start start = latest();
+  for_each_committer("commit", [&](OperatorId sink, Committer& committer) {
+    const OperatorCheckpoint* stored = start.state->stored(sink);
+    if (stored == nullptr) return;
+    const std::vector<Bytes> committables = stored->committables();
+    const bool input_ended = start.state->checkpoint()->is_final;
+    if (!committables.empty() || input_ended) committer.commit(committables, input_ended);
+  });
+  settled_ = true;
+}
+
+void JobStorage::discard_uncommitted() {
+  for_each_committer("discard its uncommitted output", [&](OperatorId sink, Committer& committer) {
+    committer.discard_uncommitted(held_by_savepoints_[sink]);
+  });
+}
+
+}  // namespace weir
