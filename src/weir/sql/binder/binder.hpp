@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <weir/sql/binder/logical_plan.hpp>
+#include <weir/sql/binder/user_functions.hpp>
 #include <weir/sql/functions/registry.hpp>
 #include <weir/sql/parser/script.hpp>
 #include <weir/table/catalog.hpp>
@@ -20,9 +21,10 @@ struct BindContext {
   Catalog& catalog;
   const FunctionRegistry& functions;
   /// Gives the columns and options of `FROM 'orders.csv'`. Without it, that form is refused.
-  std::function<CatalogTable(const std::string& path)> infer_file_table;
+  std::function<CatalogTable(const std::string& path, const CatalogOptions& hints)> infer_file_table;
   /// Looks up `${env:NAME}` in a table option. Without it, the process's environment is used.
   std::function<std::optional<std::string>(const std::string& name)> environment_variable;
+  const UserFunctions* user_functions = nullptr;
 };
 
 /// A catalog statement or a USE, which the binder has carried out.
