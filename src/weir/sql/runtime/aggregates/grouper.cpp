@@ -10,12 +10,6 @@ namespace {
 
 constexpr std::size_t groups_in_one_merge = 1024;
 
-std::vector<std::size_t> key_positions(const Aggregation& aggregation, AggregatePhase phase) {
-  std::vector<std::size_t> positions = aggregation.keys;
-  if (phase == AggregatePhase::global) std::iota(positions.begin(), positions.end(), 0);
-  return positions;
-}
-
 std::vector<const RowKey*> keys_at(const GroupTable& table, std::span<const EntryId> ids) {
   std::vector<const RowKey*> keys(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) keys[i] = &table.key(ids[i]);
@@ -26,14 +20,20 @@ std::vector<const RowKey*> keys_at(const GroupTable& table, std::span<const Entr
 
 Grouper::Grouper(const Aggregation& aggregation, AggregatePhase phase)
     : accumulators_(std::make_shared<Accumulators>(aggregation.input, aggregation.calls, aggregation.updating_input)),
-      takes_partials_(phase == AggregatePhase::global),
-      key_positions_(key_positions(aggregation, phase)),
+      key_positions_(aggregation.keys),
       encoder_(key_positions_) {
   for (const std::size_t key : aggregation.keys) {
     key_types_.push_back(aggregation.input[key]);
     layout_ += " by " + key_types_.back().name();
   }
   layout_ += ", " + accumulators_->layout();
+  if (phase == AggregatePhase::global) take_partials();
+}
+
+void Grouper::take_partials() {
+  takes_partials_ = true;
+  std::iota(key_positions_.begin(), key_positions_.end(), 0);
+  encoder_ = KeyEncoder(key_positions_);
 }
 
 std::span<const RowKey> Grouper::begin(const ColumnBatch& batch) { return keys_ = encoder_.encode(batch); }

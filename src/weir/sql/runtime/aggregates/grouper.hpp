@@ -51,6 +51,9 @@ class Grouper {
     return {{{}, accumulators_, kind + layout_}};
   }
 
+  /// From here on, batches are what `partials` gives.
+  void take_partials();
+
   /// Starts on a batch: the next three refer to it. Gives its keys.
   std::span<const RowKey> begin(const ColumnBatch& batch);
   /// 0, 1, 2... for each row.
@@ -82,7 +85,7 @@ class Grouper {
   Found find(GroupTable& table, std::size_t count, const auto& key_at);
 
   AccumulatorsPtr accumulators_;
-  bool takes_partials_;
+  bool takes_partials_ = false;
   std::vector<DataType> key_types_;
   std::string layout_;
   std::vector<std::size_t> key_positions_;
