@@ -1,0 +1,150 @@
+#include <weir/core/errors.hpp>
+#include <weir/sql/functions/operator_context.hpp>
+#include <weir/sql/runtime/correlate.hpp>
+#include <weir/sql/runtime/sql_operator.hpp>
+#include <weir/table/nested.hpp>
+
+namespace weir {
+namespace {
+
+/// Joins each input row with the rows that a subclass produces from its arguments.
+class CorrelateOperator : public SqlOperator<CorrelateSpec> {
+ public:
+  CorrelateOperator(CorrelateSpec correlate, Exprs arguments)
+      : SqlOperator(std::move(correlate)), argument_expressions_(std::move(arguments)) {}
+
+  void open() override {
+    arguments_ = Evaluator(argument_expressions_, evaluation_context(context()));
+    if (spec.condition) condition_ = Evaluator({}, spec.condition, evaluation_context(context()));
+    for (const DataType& type : spec.produced_types) types_.push_back(spec.outer ? type.with_nullable(true) : type);
+  }
+
+  Work process(int /*input*/, BatchPtr batch) override {
+    const ColumnBatch arguments = arguments_.evaluate(columns_of(batch));
+    for (std::uint32_t row = 0; row < batch->size();) {
+      emit(correlate(columns_of(batch), arguments, row));
+      if (row < batch->size()) co_await Pause::output;
+    }
+  }
+
+ protected:
+  /// Adds what one row gives rise to, and says how many rows that is.
+  virtual std::size_t produce(const ColumnBatch& arguments, std::size_t row, std::span<Column> produced) = 0;
+
+ private:
+  /// Goes on from `row` until a batch is full.
+  ColumnBatch correlate(const ColumnBatch& input, const ColumnBatch& arguments, std::uint32_t& row) {
+    const std::uint32_t first = row;
+    std::vector<Column> produced = make_columns(types_);
+    origins_.clear();
+    for (const std::size_t full = context().batch_rows(); row < input.size() && origins_.size() < full; ++row) {
+      origins_.insert(origins_.end(), produce(arguments, row, produced), row);
+    }
+    if (!spec.condition && !spec.outer) return beside(input, std::move(produced));
+
+    std::vector<std::uint32_t> all;
+    const RowIndices kept =
+        spec.condition ? condition_.select(beside(input, produced)) : count_up(all, 0, origins_.size());
+    const std::vector<std::uint32_t> chosen = choose(kept, first, row);
+    for (Column& column : produced) {
+      if (spec.outer) column.push_null();
+      column = column.take(chosen);
+    }
+    return beside(input, std::move(produced));
+  }
+
+  /// The produced rows to emit, where one past the last stands for padding. Narrows `origins_` to match.
+  std::vector<std::uint32_t> choose(RowIndices kept, std::uint32_t first, std::uint32_t end) {
+    std::vector<std::uint32_t> chosen;
+    std::vector<std::uint32_t> origins;
+    auto next = kept.begin();
+    for (std::uint32_t row = first; row < end; ++row) {
+      for (; next != kept.end() && origins_[*next] == row; ++next) chosen.push_back(*next);
+      if (spec.outer && chosen.size() == origins.size()) chosen.push_back(origins_.size());
+      origins.resize(chosen.size(), row);
+    }
+    origins_ = std::move(origins);
+    return chosen;
+  }
+
+  [[nodiscard]] ColumnBatch beside(const ColumnBatch& input, std::vector<Column> produced) const {
+    const ColumnBatch repeated = input.take(origins_);
+    std::vector<ColumnPtr> columns = repeated.columns();
+    for (Column& column : produced) columns.push_back(share(std::move(column)));
+    return {std::move(columns), origins_.size(), repeated.kinds()};
+  }
+
+  Exprs argument_expressions_;
+  Evaluator arguments_;
+  Evaluator condition_;
+  std::vector<DataType> types_;
+  std::vector<std::uint32_t> origins_;  ///< The input row of each produced row.
+};
+
+class UnnestOperator final : public CorrelateOperator {
+ public:
+  explicit UnnestOperator(const UnnestSpec& unnest)
+      : CorrelateOperator(unnest.correlate, {unnest.collection}),
+        kind_(unnest.collection->type.kind()),
+        flatten_rows_(unnest.flatten_rows),
+        with_ordinality_(unnest.with_ordinality) {}
+
+ private:
+  std::size_t produce(const ColumnBatch& arguments, std::size_t row, std::span<Column> produced) override {
+    const std::span<Column> fields = produced.first(produced.size() - (with_ordinality_ ? 1 : 0));
+    std::int64_t count = 0;
+    for (ElementReader elements(arguments.column(0).at(row).as<std::string_view>()); !elements.done();) {
+      const ValueView element = elements.next();
+      const std::int64_t copies = kind_ == TypeKind::multiset ? elements.next().as<std::int64_t>() : 1;
+      if (kind_ == TypeKind::map) fields[1].push_value(elements.next());
+      for (std::int64_t copy = 0; copy < copies; ++copy) {
+        push_element(element, fields);
+        ++count;
+        if (with_ordinality_) produced.back().push(count);
+      }
+    }
+    return count;
+  }
+
+  void push_element(ValueView element, std::span<Column> fields) const {
+    if (!flatten_rows_) return fields[0].push_value(element);
+    ElementReader values(element.as<std::string_view>());
+    for (Column& field : fields) field.push_value(values.done() ? ValueView() : values.next());
+  }
+
+  TypeKind kind_;
+  bool flatten_rows_;
+  bool with_ordinality_;
+};
+
+class TableFunctionOperator final : public CorrelateOperator {
+ public:
+  explicit TableFunctionOperator(const TableFunctionSpec& call)
+      : CorrelateOperator(call.correlate, call.arguments), function_(call.function) {}
+
+ private:
+  std::size_t produce(const ColumnBatch& arguments, std::size_t row, std::span<Column> produced) override {
+    values_.resize(arguments.columns().size());
+    for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = arguments.column(i).value(row);
+    std::size_t count = 0;
+    function_(values_, [&produced, &count](std::span<const Value> emitted) {
+      WEIR_ASSERT(emitted.size() == produced.size());
+      for (std::size_t i = 0; i < emitted.size(); ++i) produced[i].push_value(emitted[i]);
+      ++count;
+    });
+    return count;
+  }
+
+  decltype(TableFunctionSpec::function) function_;
+  std::vector<Value> values_;
+};
+
+}  // namespace
+
+OperatorFactory make_unnest(UnnestSpec spec) { return factory_of<UnnestOperator>(std::move(spec)); }
+
+OperatorFactory make_table_function(TableFunctionSpec spec) {
+  return factory_of<TableFunctionOperator>(std::move(spec));
+}
+
+}  // namespace weir

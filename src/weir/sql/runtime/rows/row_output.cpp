@@ -1,0 +1,26 @@
+#include <algorithm>
+
+#include <weir/sql/runtime/rows/row_output.hpp>
+
+namespace weir {
+
+ColumnBatch RowOutput::take() {
+  std::vector<Column> columns = make_columns(codec_.types(), size());
+  codec_.decode(rows_.values<std::string_view>(), columns, RowCodec::Strings::view);
+  for (Column& column : columns) {
+    if (column.storage() == Storage::bytes) column.retain_buffers_of(rows_);
+  }
+  if (ranked_) columns.push_back(ranks_);
+  ColumnBatch batch(std::move(columns), size(), batch_kinds(kinds_));
+  kinds_.clear();
+  rows_.clear();
+  ranks_.clear();
+  return batch;
+}
+
+std::vector<RowKind> batch_kinds(const std::vector<RowKind>& kinds) {
+  const bool inserts = std::all_of(kinds.begin(), kinds.end(), [](RowKind kind) { return kind == RowKind::insert; });
+  return inserts ? std::vector<RowKind>() : kinds;
+}
+
+}  // namespace weir

@@ -1,0 +1,147 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <weir/core/errors.hpp>
+#include <weir/core/serde.hpp>
+#include <weir/sql/functions/operator_context.hpp>
+#include <weir/sql/runtime/aggregates/window_clock.hpp>
+#include <weir/sql/runtime/scan.hpp>
+#include <weir/sql/runtime/sql_operator.hpp>
+
+namespace weir {
+namespace {
+
+class TableWatermarks final : public WatermarkGenerator {
+ public:
+  TableWatermarks(WatermarkClause clause, OperatorContext& context)
+      : clause_(std::move(clause)), evaluator_({clause_.expression}, evaluation_context(context)) {}
+
+  void on_batch(Batch& batch, std::vector<WatermarkMark>& marks) override {
+    const auto& rows = static_cast<const ColumnBatch&>(batch);
+    rows.column(clause_.time_column).for_each_null(rows.size(), [this](std::size_t /*row*/) { refuse_null(); });
+    const ColumnBatch evaluated = evaluator_.evaluate(rows);
+    read_milliseconds(evaluated.column(0), candidates_);
+    evaluated.column(0).for_each_null(rows.size(), [this](std::size_t row) { candidates_[row] = min_timestamp; });
+    Timestamp watermark = watermark_;
+    for (std::size_t row = 0; row < candidates_.size(); ++row) {
+      if (clause_.on_event && candidates_[row] > watermark) marks.push_back({row + 1, candidates_[row]});
+      watermark = std::max(watermark, candidates_[row]);
+    }
+    watermark_ = watermark;
+  }
+
+  Timestamp on_periodic() override { return watermark_; }
+  [[nodiscard]] Timestamp snapshot() const override { return watermark_; }
+  void restore(Timestamp state) override { watermark_ = state; }
+
+ private:
+  [[noreturn]] void refuse_null() const {
+    throw DataError(
+        fmt::format("the event time '{}' is NULL in a row, and a column with a WATERMARK must not be null. "
+                    "Declare the watermark on a computed column that uses COALESCE.",
+                    clause_.time_column_name));
+  }
+
+  WatermarkClause clause_;
+  Evaluator evaluator_;
+  std::vector<Timestamp> candidates_;
+  Timestamp watermark_ = min_timestamp;
+};
+
+class ProjectingReader final : public SplitReader {
+ public:
+  ProjectingReader(std::unique_ptr<SplitReader> reader, Evaluator evaluator)
+      : reader_(std::move(reader)), evaluator_(std::move(evaluator)) {}
+
+  ReadResult read(std::size_t max_rows) override {
+    ReadResult result = reader_->read(max_rows);
+    if (result.batch && result.batch->size() > 0) {
+      columns_of(result.batch) = evaluator_.evaluate(columns_of(result.batch));
+    }
+    return result;
+  }
+  [[nodiscard]] Bytes position() const override { return reader_->position(); }
+
+ private:
+  std::unique_ptr<SplitReader> reader_;
+  Evaluator evaluator_;
+};
+
+class ProjectingSource final : public Source {
+ public:
+  explicit ProjectingSource(ScanSpec spec) : spec_(std::move(spec)) {}
+
+  [[nodiscard]] bool bounded() const override { return spec_.source->bounded(); }
+  [[nodiscard]] bool can_wait() const override { return spec_.source->can_wait(); }
+  [[nodiscard]] std::unique_ptr<SplitEnumerator> enumerate(const JobContext& job, int parallelism) const override {
+    return spec_.source->enumerate(job, parallelism);
+  }
+  [[nodiscard]] std::unique_ptr<SplitReader> open(const Split& split, OperatorContext& context) const override {
+    return std::make_unique<ProjectingReader>(spec_.source->open(split, context),
+                                              Evaluator(spec_.projections, evaluation_context(context)));
+  }
+
+ private:
+  ScanSpec spec_;
+};
+
+class ValuesReader final : public SplitReader {
+ public:
+  ValuesReader(const ValuesSpec& spec, std::uint64_t next, EvaluationContext context)
+      : spec_(spec), next_(std::min<std::uint64_t>(next, spec.rows.size())), context_(std::move(context)) {}
+
+  ReadResult read(std::size_t max_rows) override {
+    const std::size_t count = std::min<std::size_t>(max_rows, spec_.rows.size() - next_);
+    std::vector<Column> columns = make_columns(spec_.types, count);
+    for (const Exprs& row : std::span(spec_.rows).subspan(next_, count)) {
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        ++context_.seed;  // Each RAND() must draw a number of its own.
+        columns[i].push_value(row[i]->is_literal() ? row[i]->value : evaluate_constant(row[i], context_));
+      }
+    }
+    next_ += count;
+    return {std::make_unique<ColumnBatch>(std::move(columns), count),
+            next_ == spec_.rows.size() ? ReadStatus::finished : ReadStatus::more};
+  }
+  [[nodiscard]] Bytes position() const override { return to_bytes(next_); }
+
+ private:
+  const ValuesSpec& spec_;
+  std::uint64_t next_;
+  EvaluationContext context_;
+};
+
+class ValuesSource final : public Source {
+ public:
+  explicit ValuesSource(ValuesSpec spec) : spec_(std::move(spec)) {}
+
+  [[nodiscard]] bool bounded() const override { return true; }
+  [[nodiscard]] std::unique_ptr<SplitEnumerator> enumerate(const JobContext& /*job*/,
+                                                           int /*parallelism*/) const override {
+    return fixed_splits({{.name = "VALUES", .position = to_bytes(std::uint64_t{0})}});
+  }
+  [[nodiscard]] std::unique_ptr<SplitReader> open(const Split& split, OperatorContext& context) const override {
+    return std::make_unique<ValuesReader>(spec_, from_bytes<std::uint64_t>(split.position),
+                                          evaluation_context(context));
+  }
+
+ private:
+  ValuesSpec spec_;
+};
+
+}  // namespace
+
+WatermarkSpec make_table_watermarks(WatermarkClause clause) {
+  const std::optional<Duration> idle_timeout = clause.idle_timeout;
+  return {[clause = std::move(clause)](OperatorContext& context) {
+            return std::make_unique<TableWatermarks>(clause, context);
+          },
+          idle_timeout};
+}
+
+std::shared_ptr<const Source> make_scan(ScanSpec spec) { return std::make_shared<ProjectingSource>(std::move(spec)); }
+
+std::shared_ptr<const Source> make_values(ValuesSpec spec) { return std::make_shared<ValuesSource>(std::move(spec)); }
+
+}  // namespace weir

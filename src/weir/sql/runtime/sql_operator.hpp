@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <weir/operators/operator.hpp>
+#include <weir/table/column_batch.hpp>
+
+namespace weir {
+
+/// An operator over ColumnBatches, described by a `Spec`.
+template <class Spec>
+class SqlOperator : public Operator {
+ public:
+  explicit SqlOperator(Spec described) : spec(std::move(described)) {}
+
+ protected:
+  void emit(ColumnBatch rows) { context().emit(std::make_unique<ColumnBatch>(std::move(rows))); }
+  /// Passes on the given rows of an input batch, which ascend.
+  void emit_rows(BatchPtr batch, RowIndices rows) {
+    if (rows.size() == batch->size()) return context().emit(std::move(batch));
+    if (!rows.empty()) emit(static_cast<const ColumnBatch&>(*batch).take(rows));
+  }
+
+  const Spec spec;
+};
+
+template <class Made, class Spec>
+[[nodiscard]] OperatorFactory factory_of(Spec spec) {
+  return [spec = std::move(spec)] { return std::make_unique<Made>(spec); };
+}
+
+[[nodiscard]] inline ColumnBatch& columns_of(const BatchPtr& batch) { return static_cast<ColumnBatch&>(*batch); }
+
+/// Replaces `indices` with `begin` up to `end`.
+inline RowIndices count_up(std::vector<std::uint32_t>& indices, std::size_t begin, std::size_t end) {
+  indices.resize(end - begin);
+  std::iota(indices.begin(), indices.end(), begin);
+  return indices;
+}
+
+[[nodiscard]] inline ColumnBatch slice_rows(const ColumnBatch& batch, std::size_t begin, std::size_t end) {
+  std::vector<std::uint32_t> rows;
+  return end - begin == batch.size() ? batch : batch.take(count_up(rows, begin, end));
+}
+
+}  // namespace weir
