@@ -29,5 +29,5 @@ foreach name, suite : suites
     override_options: test_options,
     build_by_default: false,
   )
-  test(name, program, timeout: 1800)
+  test(name, program, timeout: 1800, workdir: meson.project_source_root())
 endforeach

@@ -1,6 +1,11 @@
 parts += {
   'graph': {
     'sources': files(
+      'job_graph.cpp',
+      'operator_ids.cpp',
+      'plan.cpp',
+      'resolved_graph.cpp',
+      'stream_graph.cpp',
       'execution_graph.cpp',
       'leader_election.cpp',
       'restart_strategy.cpp',
