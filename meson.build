@@ -60,9 +60,13 @@ if get_option('b_sanitize') == 'none'
   )
 endif
 
-if cli_main.length() > 0
-  weir = executable('weir', cli_main, dependencies: [part_deps['cli'], allocator], install: true)
-endif
+weir = executable(
+  'weir',
+  cli_main,
+  cpp_args: '-DWEIR_VERSION="' + meson.project_version() + '"',
+  dependencies: [part_deps['cli'], allocator],
+  install: true,
+)
 
 if not meson.is_subproject()
   subdir('tests')

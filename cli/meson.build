@@ -7,4 +7,4 @@ parts += {
     ],
   },
 }
-cli_main = files()
+cli_main = files('main.cpp')

@@ -1,0 +1,24 @@
+#include <cstdio>
+#include <exception>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+int main(int argc, char** argv) {
+  CLI::App app("Weir: Apache Flink's programming model and SQL in one native process.", "weir");
+  app.set_version_flag("--version", "weir " WEIR_VERSION);
+  app.require_subcommand(0, 1);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) fmt::print("{}", app.help());
+    return 0;
+  } catch (const CLI::Success& answered) {
+    return app.exit(answered);
+  } catch (const CLI::RuntimeError& reported) {
+    return reported.get_exit_code();
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    fmt::print(stderr, "weir: {}\n", error.what());
+    return 1;
+  }
+}
