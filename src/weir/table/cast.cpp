@@ -41,14 +41,15 @@ void push_fitted(Column& out, std::string_view text) {
   out.push(std::string_view(padded, text.size() + missing));
 }
 
-/// The text of a number without its fraction, or of a timestamp without its time, which CAST drops.
-std::string_view leading_part(std::string_view text, const DataType& to) {
-  if (to.is(TypeKind::date))
-    return parse_timestamp(text) ? text.substr(0, text.find_first_of(" T", text.find('-'))) : "";
+/// What CAST reads beyond a type's own spelling: an integer drops a fraction, and a date drops a time or may be short.
+std::string loosely_read(std::string_view text, const DataType& to) {
+  if (to.is(TypeKind::date)) {
+    if (const auto moment = parse_timestamp(text)) return to_text(moment->days(), to);
+    return std::string(text) + (text.size() == 4 ? "-01-01" : "-01");
+  }
   const std::size_t point = text.find('.');
-  const bool plain = text.find_first_of("eE") == std::string_view::npos && parse_decimal(text, 38, 0);
-  if (!to.is_integer() || !plain) return "";
-  return point != std::string_view::npos && text.find_first_of("0123456789") > point ? "0" : text.substr(0, point);
+  if (!to.is_integer() || text.find_first_of("eE") != std::string_view::npos || !parse_decimal(text, 38, 0)) return {};
+  return std::string(text.find_first_of("0123456789") > point ? "0" : text.substr(0, point));
 }
 
 class CastBuilder {
@@ -131,7 +132,9 @@ class CastBuilder {
 
   [[nodiscard]] Caster from_text() const {
     return each_row<std::string_view>([parse = text_parser(to_), zone = zone_](std::string_view text, Column& out) {
-      return parse(text, out, zone) || parse(leading_part(text, out.type()), out, zone);
+      // The formats read ISO 8601's T, but Flink's CAST does not.
+      if (out.type().is_datetime() && text.size() > 10 && text[10] == 'T') return false;
+      return parse(text, out, zone) || parse(loosely_read(text, out.type()), out, zone);
     });
   }
 

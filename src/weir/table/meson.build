@@ -1,6 +1,7 @@
 parts += {
   'table': {
     'sources': files(
+      'base64.cpp',
       'cast.cpp',
       'catalog.cpp',
       'catalog_table.cpp',
@@ -11,6 +12,7 @@ parts += {
       'decimal.cpp',
       'nested.cpp',
       'parse_text.cpp',
+      'partitioning.cpp',
       'row_codec.cpp',
       'row_key.cpp',
       'sort_key.cpp',

@@ -95,6 +95,12 @@ struct Serde<RowKey> {
 class KeyEncoder {
  public:
   explicit KeyEncoder(std::vector<std::size_t> columns = {}) : columns_(std::move(columns)) {}
+  /// A copy has none of the keys, since copied keys would own their bytes.
+  KeyEncoder(const KeyEncoder& other) : columns_(other.columns_) {}
+  KeyEncoder(KeyEncoder&&) noexcept = default;
+  KeyEncoder& operator=(const KeyEncoder& other) { return *this = KeyEncoder(other); }
+  KeyEncoder& operator=(KeyEncoder&&) noexcept = default;
+  ~KeyEncoder() = default;
 
   /// One key for each row, until the next call. Copy a key to keep it.
   std::span<const RowKey> encode(const ColumnBatch& batch);

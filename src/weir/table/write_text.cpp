@@ -131,7 +131,7 @@ char* write_scalar(char* out, ValueView value, const DataType& type, const TimeZ
     case TypeKind::date:
       return write_date(out, integer());
     case TypeKind::time:
-      return write_time(out, integer(), type.precision());
+      return write_time(out, integer(), 0);  // Flink never shows a TIME's fraction.
     case TypeKind::timestamp:
     case TypeKind::timestamp_ltz:
       return write_timestamp(out, wall_clock(value.as<Int128>(), type, zone), type.precision());

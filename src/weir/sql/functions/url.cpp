@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <charconv>
+
+#include <weir/sql/functions/text_search.hpp>
+#include <weir/sql/functions/url.hpp>
+#include <weir/table/text.hpp>
+
+namespace weir {
+namespace {
+
+bool is_ascii_alphanumeric(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || (c >= '0' && c <= '9'); }
+
+/// Cuts `text` at the first `mark`, and gives what followed it.
+std::optional<std::string_view> cut_after(std::string_view& text, char mark) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view after = text.substr(at + 1);
+  text = text.substr(0, at);
+  return after;
+}
+
+std::optional<std::string_view> authority_part(std::string_view authority, std::string_view part) {
+  if (part == "AUTHORITY") return authority;
+  const std::size_t at = authority.rfind('@');
+  if (part == "USERINFO") return at == std::string_view::npos ? std::nullopt : std::optional(authority.substr(0, at));
+  if (part != "HOST") return std::nullopt;
+  const std::string_view host = authority.substr(at + 1);
+  return host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':'));
+}
+
+}  // namespace
+
+std::optional<std::string_view> url_part(std::string_view url, std::string_view part) {
+  url.remove_prefix(std::min(url.find_first_not_of(' '), url.size()));
+  url = url.substr(0, url.find_last_not_of(' ') + 1);
+  std::string_view protocol = url;
+  auto file = cut_after(protocol, ':');
+  const auto in_protocol = [](char c) { return is_ascii_alphanumeric(c) || c == '+' || c == '-' || c == '.'; };
+  if (!file || protocol.empty() || protocol[0] <= '9' || !std::all_of(protocol.begin(), protocol.end(), in_protocol))
+    return std::nullopt;
+  if (!file->starts_with('/') && protocol != "mailto" && protocol != "file") return std::nullopt;
+  if (part == "PROTOCOL") return protocol;
+  const auto reference = cut_after(*file, '#');
+  if (part == "REF") return reference;
+  std::optional<std::string_view> authority;
+  if (file->starts_with("//")) {
+    authority = std::string_view(
+        file->begin() + 2, std::find_if(file->begin() + 2, file->end(), [](char c) { return c == '/' || c == '?'; }));
+    file->remove_prefix(authority->size() + 2);
+  }
+  if (part == "FILE") return file;
+  const auto query = cut_after(*file, '?');
+  if (part == "PATH" || part == "QUERY") return part == "PATH" ? file : query;
+  return authority || part == "HOST" ? authority_part(authority.value_or(""), part) : std::nullopt;
+}
+
+std::optional<std::string_view> query_value(std::string_view query, std::string_view key) {
+  std::optional<std::string_view> value;
+  split_text(query, "&", [&](std::string_view pair) {
+    if (pair.size() > key.size() && pair[key.size()] == '=' && pair.starts_with(key))
+      value = pair.substr(key.size() + 1);
+    return !value;
+  });
+  return value;
+}
+
+void url_encode(std::string& out, std::string_view text) {
+  for (const char c : text) {
+    if (is_ascii_alphanumeric(c) || c == '.' || c == '-' || c == '*' || c == '_' || c == ' ') {
+      out += c == ' ' ? '+' : c;
+    } else {
+      append_hex(out += '%', {&c, 1}, true);
+    }
+  }
+}
+
+bool url_decode(std::string& out, std::string_view text) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = text[at] == '%' ? hex_byte(text.substr(at + 1, 2)) : text[at] == '+' ? ' ' : text[at];
+    if (!byte) return false;
+    out += *byte;
+    if (text[at] == '%') at += 2;
+  }
+  return true;
+}
+
+std::optional<char> hex_byte(std::string_view digits) {
+  unsigned char byte = 0;
+  if (digits.size() != 2 || std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2)
+    return std::nullopt;
+  return static_cast<char>(byte);
+}
+
+}  // namespace weir
