@@ -71,6 +71,8 @@ struct TableSink {
   OperatorLogic logic;
   /// Whether it takes every row kind. Otherwise it takes +I alone.
   bool accepts_changes = false;
+  /// Whether a +U is all that it needs of an update, so that the planner may leave the -U out.
+  bool ignores_update_before = false;
   std::optional<int> parallelism;
   /// Input columns to hash the rows by, if the table asks for that.
   std::vector<std::size_t> shuffle_by;

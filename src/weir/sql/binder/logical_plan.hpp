@@ -61,10 +61,14 @@ struct Expand {
   std::vector<Exprs> projections;
 };
 
+/// From a STATE_TTL hint: nothing, or for each input, what stands in for `table.exec.state.ttl`.
+using StateTtlHints = std::vector<std::optional<Duration>>;
+
 /// GROUP BY and DISTINCT. Output: the keys, then the calls.
 struct Aggregate {
   std::vector<std::size_t> keys;
   std::vector<AggregateCall> calls;
+  StateTtlHints state_ttl;
 };
 
 /// GROUP BY TUMBLE(...), HOP(...) or SESSION(...). Output: the keys, the calls, window_start, window_end, window_time.
@@ -107,6 +111,7 @@ struct Join {
   std::optional<std::size_t> as_of;
   /// Set by the planner: the only columns to give, as positions among the left ones and then the right ones.
   std::optional<std::vector<std::size_t>> output;
+  StateTtlHints state_ttl;
 };
 
 /// UNNEST or a lateral table function. Output: the input, then the produced columns.
