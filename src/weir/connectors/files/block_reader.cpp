@@ -13,9 +13,8 @@
 namespace weir {
 namespace {
 
-/// What is read at once, and the room for it beside the start of a record that the last block cut short.
-constexpr std::size_t read_size = std::size_t{160} << 10;
-constexpr std::size_t pooled_size = read_size + (std::size_t{16} << 10);
+/// Room for one read, and for the start of a record that the last block cut short.
+constexpr std::size_t pooled_size = BlockReader::read_size + (std::size_t{16} << 10);
 
 /// Hands out the buffer that came back last, which is the likeliest to be in the cache still.
 class BlockPool {

@@ -28,6 +28,8 @@ struct Block {
 /// Reads a file's text in blocks that fit the processor's cache, into recycled buffers.
 class BlockReader {
  public:
+  static constexpr std::size_t read_size = std::size_t{160} << 10;
+
   /// Reads the first block. `encoding` is empty for UTF-8, and for bytes that are not text.
   BlockReader(FileSystem& files, std::string path, std::string encoding = {});
 

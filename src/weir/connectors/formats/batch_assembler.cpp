@@ -30,7 +30,12 @@ void BatchAssembler::note_problem(std::size_t row, std::size_t column, std::stri
 }
 
 void BatchAssembler::forget_rows(std::size_t first) {
-  while (!problems_.empty() && problems_.back().row >= first) problems_.pop_back();
+  while (!problems_.empty() && problems_.back().row >= first && problems_.back().skipped.data() == nullptr)
+    problems_.pop_back();
+}
+
+void BatchAssembler::note_skipped(std::size_t row, std::string_view record, std::string problem) {
+  problems_.push_back({.row = row, .text = std::move(problem), .skipped = record});
 }
 
 void BatchAssembler::add_column(Cells cells) {
@@ -71,7 +76,11 @@ std::vector<std::uint32_t> BatchAssembler::report(std::size_t rows,
   std::stable_sort(problems.begin(), problems.end(), [](const auto& a, const auto& b) { return a.row < b.row; });
   std::vector<std::uint32_t> kept;
   auto next = problems.begin();
-  for (std::uint32_t row = 0; row < rows; ++row) {
+  for (std::uint32_t row = 0; row <= rows; ++row) {
+    for (; next != problems.end() && next->row == row && next->skipped.data() != nullptr; ++next) {
+      bad_.skip(next->skipped, next->text);
+    }
+    if (row == rows) break;
     const auto first = next;
     bool dropped = false;
     for (; next != problems.end() && next->row == row; ++next) dropped |= next->drops_row;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <weir/connectors/formats/cell_parser.hpp>
@@ -28,8 +29,12 @@ class BatchAssembler {
   [[nodiscard]] std::string_view keep(std::string_view text);
   /// Notes a part of a nested value that the decoder has made NULL.
   void note_problem(std::size_t row, std::size_t column, std::string_view problem);
+  void note_problem(std::size_t row, std::string problem) { problems_.push_back({row, std::move(problem)}); }
   /// Forgets the notes on a row, and on those after it, that the decoder has dropped.
   void forget_rows(std::size_t first);
+
+  /// Notes that a record is left out, before the row that would have been its own.
+  void note_skipped(std::size_t row, std::string_view record, std::string problem);
 
   /// Parses the next column.
   void add_column(Cells cells);
@@ -43,6 +48,7 @@ class BatchAssembler {
     std::size_t row = 0;
     std::string text;
     bool drops_row = false;
+    std::string_view skipped;  ///< Set for a record that never became a row.
   };
 
   void note_nulls(const Column& values, std::size_t column);

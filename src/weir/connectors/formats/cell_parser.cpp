@@ -1,12 +1,12 @@
 #include <cmath>
 #include <utility>
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <weir/connectors/formats/bad_records.hpp>
 #include <weir/connectors/formats/cell_parser.hpp>
 #include <weir/connectors/formats/word_parsers.hpp>
+#include <weir/table/base64.hpp>
 #include <weir/table/decimal.hpp>
 
 namespace weir {
@@ -112,7 +112,8 @@ Column CellParser::parse_datetime(Cells cells, std::vector<std::uint32_t>& faile
 std::optional<ValueView> CellParser::parse_one(std::string_view text) {
   if (type_.is_string()) return text;
   if (type_.is_binary()) {
-    if (!absl::Base64Unescape({text.data(), text.size()}, &bytes_)) return std::nullopt;
+    bytes_.clear();
+    if (!decode_base64(bytes_, text)) return std::nullopt;
     return std::string_view(bytes_);
   }
   if (trim_blanks(text).empty()) return syntax_->blank_is_null ? std::optional(ValueView()) : std::nullopt;

@@ -89,6 +89,10 @@ std::string_view OptionReader::choice(std::string_view key, std::initializer_lis
   fail_value(key, fmt::format("one of '{}'", fmt::join(choices, "', '")));
 }
 
+void OptionReader::accept(std::initializer_list<std::string_view> keys) const {
+  for (const std::string_view key : keys) known_->insert(prefix_ + std::string(key));
+}
+
 void OptionReader::ignore(std::initializer_list<std::string_view> keys) const {
   for (const std::string_view key : keys) {
     if (text(key)) log::info("table '{}': the option '{}{}' has no effect in Weir", table_name_, prefix_, key);

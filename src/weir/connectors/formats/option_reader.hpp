@@ -34,6 +34,8 @@ class OptionReader {
   /// One of `choices`, in any case; the first is the default.
   [[nodiscard]] std::string_view choice(std::string_view key, std::initializer_list<std::string_view> choices) const;
 
+  /// Accepts options that something else reads.
+  void accept(std::initializer_list<std::string_view> keys) const;
   /// Accepts options that Flink has and that change nothing here.
   void ignore(std::initializer_list<std::string_view> keys) const;
   /// Throws if an option that Flink has and Weir lacks is set.

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include <absl/strings/escaping.h>
-
 #include <weir/connectors/formats/scalar_text.hpp>
+#include <weir/table/base64.hpp>
 
 namespace weir {
 namespace {
@@ -44,7 +43,7 @@ char* write_stored_timestamp(char* out, Int128 ticks, const DataType& type, char
 
 }  // namespace
 
-char* write_scalar(char* out, ValueView value, const DataType& type, const ScalarStyle& style) {
+char* write_cell(char* out, ValueView value, const DataType& type, const ScalarStyle& style) {
   switch (type.kind()) {
     case TypeKind::boolean:
       return std::ranges::copy(std::string_view(value.as<bool>() ? "true" : "false"), out).out;
@@ -66,6 +65,10 @@ char* write_scalar(char* out, ValueView value, const DataType& type, const Scala
   }
 }
 
-std::string to_base64(std::string_view bytes) { return absl::Base64Escape({bytes.data(), bytes.size()}); }
+std::string to_base64(std::string_view bytes) {
+  std::string text;
+  append_base64(text, bytes);
+  return text;
+}
 
 }  // namespace weir

@@ -16,13 +16,13 @@ struct ScalarStyle {
 };
 
 /// Writes a value that is not NULL, text, binary or nested, in at most `max_scalar_text` characters.
-char* write_scalar(char* out, ValueView value, const DataType& type, const ScalarStyle& style);
+char* write_cell(char* out, ValueView value, const DataType& type, const ScalarStyle& style);
 
 /// The same for a row of a column, quicker for the commonest types.
-inline char* write_scalar(char* out, const Column& column, std::size_t row, const ScalarStyle& style) {
+inline char* write_cell(char* out, const Column& column, std::size_t row, const ScalarStyle& style) {
   if (column.type().is_integer()) return write_integer(out, column.values<std::int64_t>()[row]);
-  if (column.storage() != Storage::int64) return write_scalar(out, column.at(row), column.type(), style);
-  return write_scalar(out, column.values<std::int64_t>()[row], column.type(), style);
+  if (column.storage() != Storage::int64) return write_cell(out, column.at(row), column.type(), style);
+  return write_cell(out, column.values<std::int64_t>()[row], column.type(), style);
 }
 
 [[nodiscard]] std::string to_base64(std::string_view bytes);

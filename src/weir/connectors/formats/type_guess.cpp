@@ -7,6 +7,11 @@
 
 namespace weir {
 
+void read_inference_sample(BlockReader& file) {
+  constexpr std::size_t enough = std::size_t{2} << 20;
+  while (!file.block().is_last && file.block().text.size() < enough) file.read_more();
+}
+
 void TypeGuess::observe(std::string_view text, const Notation& notation) {
   text = trim_blanks(text);
   if (text.empty() || kind_ == Kind::text) return;

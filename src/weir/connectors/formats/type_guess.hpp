@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <weir/connectors/files/block_reader.hpp>
 #include <weir/connectors/formats/notation.hpp>
 #include <weir/table/data_type.hpp>
 
@@ -11,6 +12,9 @@ namespace weir {
 
 /// How many records at the head of a file decide its columns.
 inline constexpr std::size_t inference_records = 20'000;
+
+/// Makes the block long enough for them, within a few megabytes.
+void read_inference_sample(BlockReader& file);
 
 /// Finds the narrowest type that holds all the texts that it has seen without losing anything: 007 stays text.
 class TypeGuess {

@@ -36,6 +36,13 @@ inline std::uint64_t above_nine(std::uint64_t digits) {
   return (digits | (digits + each_byte * 0x76)) & (each_byte * 0x80);
 }
 
+/// The top bit of each byte that is a quote, a backslash or a control character. Only the lowest is sure to be one.
+inline std::uint64_t string_stops(std::uint64_t word) {
+  const std::uint64_t quotes = (word ^ (each_byte * '"')) - each_byte;
+  const std::uint64_t backslashes = (word ^ (each_byte * '\\')) - each_byte;
+  return (quotes | backslashes | (word - each_byte * ' ')) & ~word & (each_byte * 0x80);
+}
+
 /// The number that the 1 to 8 bytes before `end` spell. Makes `faults` nonzero unless they are digits.
 inline std::int64_t digits_before(const char* end, std::size_t count, std::uint64_t& faults) {
   std::uint64_t word = (load(end - 8) ^ (each_byte * '0')) & (~std::uint64_t{0} << (64 - 8 * count));

@@ -81,7 +81,7 @@ void scan_chunks(const char* text, std::size_t end, const CsvDialect& dialect, C
     non_ascii |= chunk_bits<true>(chunk, 0);
     if (has_rare_bytes) {
       if (bytes.escape && chunk_bits(chunk, *bytes.escape) != 0) break;
-      if (bytes.allows_comments && chunk_bits(chunk, '#') != 0) break;
+      if (bytes.allows_comments && (chunk_bits(chunk, '#') != 0 || chunk[csv_chunk_size - 1] == ' ')) break;
     }
     if ((quotes | in_quotes | after_close) != 0) {
       const std::uint64_t inside = running_parity(quotes) ^ in_quotes;

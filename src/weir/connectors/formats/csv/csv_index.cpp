@@ -58,7 +58,7 @@ CsvState CsvIndex::step(char byte, std::uint32_t position) {
   if (state_ == escaped_quoted) return quoted;
   if (state_ == escaped_unquoted) return unquoted;
   if (state_ == comment && byte != dialect_.newline) return comment;
-  if (byte == dialect_.escape && byte != dialect_.quote) {
+  if (byte == dialect_.escape) {
     findings_.escapes = true;
     return state_ == quoted ? escaped_quoted : escaped_unquoted;
   }
@@ -76,9 +76,9 @@ CsvState CsvIndex::step(char byte, std::uint32_t position) {
     findings_.escapes |= state_ == closed;
     return quoted;
   }
-  if (state_ == line_start && byte == '#' && dialect_.allows_comments) {
-    findings_.comments = true;
-    return comment;
+  if (dialect_.allows_comments && (state_ == line_start || state_ == indented)) {
+    findings_.comments |= byte == '#';
+    if (byte == '#' || byte == ' ') return byte == '#' ? comment : indented;
   }
   if (state_ == closed || state_ == padded) {
     if (byte == ' ' || byte == '\t') return padded;

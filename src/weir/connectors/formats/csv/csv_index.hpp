@@ -9,7 +9,7 @@
 
 namespace weir {
 
-/// The bytes that give a CSV file its structure.
+/// The bytes that give a CSV file its structure. They all differ.
 struct CsvDialect {
   char delimiter = ',';
   char newline = '\n';
@@ -28,6 +28,7 @@ enum class CsvState : std::uint8_t {
   padded,  ///< In spaces after a closing quote.
   escaped_unquoted,
   escaped_quoted,
+  indented,  ///< In spaces at the start of a line, which a comment may follow.
   comment,
 };
 

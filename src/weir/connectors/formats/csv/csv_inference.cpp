@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/formats/csv/csv_format.hpp>
+#include <weir/connectors/formats/csv/csv_layout.hpp>
+#include <weir/connectors/formats/csv/csv_records.hpp>
+#include <weir/connectors/formats/type_guess.hpp>
+#include <weir/core/errors.hpp>
+
+namespace weir {
+namespace {
+
+struct CommonWidth {
+  std::size_t width = 1;
+  std::size_t records = 0;
+};
+
+/// The number of fields that most records have; the larger, of two that are as common.
+CommonWidth common_width(std::span<const CsvRecord> records) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const CsvRecord& record : records) ++counts[record.fields.size()];
+  CommonWidth best;
+  for (const auto& [width, count] : counts) {
+    if (count >= best.records) best = {width, count};
+  }
+  return best;
+}
+
+/// The one that cuts the most records into the same number of fields.
+char infer_delimiter(const Block& block, CsvDialect dialect) {
+  constexpr std::size_t lines = 200;
+  CommonWidth best;
+  char chosen = ',';
+  for (const char delimiter : usual_delimiters) {
+    if (delimiter == dialect.quote || delimiter == dialect.escape) continue;
+    dialect.delimiter = delimiter;
+    const CommonWidth found = common_width(sample_records(block, dialect, lines));
+    if (found.width == 1 || found.records <= best.records) continue;
+    best = found;
+    chosen = delimiter;
+  }
+  return chosen;
+}
+
+bool holds_only_words(const CsvRecord& record, const Notation& notation) {
+  return std::ranges::all_of(record.fields, [&](const std::string& field) {
+    TypeGuess guess;
+    guess.observe(field, notation);
+    return guess.type().is_string();
+  });
+}
+
+/// Distinct names, from the header where it has one.
+std::vector<std::string> column_names(const CsvRecord* header, std::size_t width) {
+  std::vector<std::string> names;
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < width; ++i) {
+    std::string name(header != nullptr ? trim_blanks(header->fields[i]) : "");
+    if (name.empty()) name = fmt::format("column{}", i + 1);
+    while (!taken.insert(name).second) name += fmt::format("_{}", i + 1);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+}  // namespace
+
+Schema infer_csv_schema(const OptionReader& reader, BlockReader& file, CatalogOptions& settled) {
+  const CsvOptions declared(reader);
+  CsvOptions options = open_csv_file(file, declared);
+  read_inference_sample(file);
+  if (!options.delimiter_is_set) options.dialect.delimiter = infer_delimiter(file.block(), options.dialect);
+  const std::vector<CsvRecord> records = sample_records(file.block(), options.dialect, inference_records);
+  if (records.empty()) return {};
+  std::size_t width = common_width(records).width;
+
+  const auto first_full = std::ranges::find_if(records, [&](const CsvRecord& record) {
+    return record.fields.size() >= width ? 2 * record.filled() > width : 2 * record.filled() > width + 1;
+  });
+  const bool has_header = first_full != records.end() && options.header != CsvHeader::absent &&
+                          (options.header == CsvHeader::present || holds_only_words(*first_full, options.notation));
+  const std::span<const CsvRecord> rows(has_header ? first_full + 1 : records.begin(), records.end());
+  if (has_header) width = first_full->fields.size();
+  // A delimiter at the end of each line adds no column.
+  while (has_header && first_full->has_width(width - 1) && std::ranges::all_of(rows, [&](const CsvRecord& row) {
+           return row.has_width(width - 1) || row.filled() == 0;
+         })) {
+    --width;
+  }
+
+  Schema schema;
+  for (std::string& name : column_names(has_header ? &*first_full : nullptr, width)) {
+    TypeGuess guess;
+    const std::size_t i = schema.size();
+    for (const CsvRecord& row : rows) {
+      if (i < row.fields.size() && row.fields[i] != options.null_literal)
+        guess.observe(row.fields[i], options.notation);
+    }
+    if (!is_valid_utf8(name)) throw DataError(fmt::format("'{}': {}.", file.path(), not_utf8_problem(name)));
+    schema.push_back({std::move(name), guess.type()});
+  }
+  settled["csv.field-delimiter"] = options.dialect.delimiter;
+  settled["csv.header"] = has_header ? "true" : "false";
+  return schema;
+}
+
+}  // namespace weir

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <weir/connectors/files/block_reader.hpp>
+#include <weir/connectors/formats/csv/csv_options.hpp>
+#include <weir/connectors/formats/format.hpp>
+
+namespace weir {
+
+/// The delimiters that are tried when none is set, the likeliest first.
+inline constexpr std::string_view usual_delimiters = ",;\t|";
+
+/// What a file's first lines say about all of it.
+struct CsvLayout {
+  CsvDialect dialect;
+  bool has_header = false;
+  std::size_t width = 0;               ///< The fields of a record.
+  std::vector<std::size_t> positions;  ///< Of each of the table's columns among them.
+};
+
+/// Consumes a byte-order mark and a spreadsheet's `sep=;` line, and reads on until the block holds a whole record.
+/// Returns the options as they stand for this file.
+[[nodiscard]] CsvOptions open_csv_file(BlockReader& file, CsvOptions options);
+
+/// Leaves the file at its first record. Lines are passed over only if a header row follows them.
+[[nodiscard]] CsvLayout read_csv_layout(BlockReader& file, const CsvOptions& options, const RecordSchema& schema);
+
+}  // namespace weir

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <weir/connectors/formats/csv/csv_index.hpp>
+#include <weir/connectors/formats/notation.hpp>
+#include <weir/connectors/formats/option_reader.hpp>
+
+namespace weir {
+
+enum class CsvHeader : std::uint8_t { detect, present, absent };
+
+struct CsvOptions {
+  CsvOptions() = default;
+  explicit CsvOptions(const OptionReader& options);
+
+  CsvDialect dialect;
+  bool delimiter_is_set = false;
+  CsvHeader header = CsvHeader::detect;
+  std::string element_delimiter = ";";
+  std::optional<std::string> null_literal;
+  bool ignores_parse_errors = false;
+  bool plain_decimals = false;
+  Notation notation;
+};
+
+}  // namespace weir

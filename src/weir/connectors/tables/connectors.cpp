@@ -1,0 +1,53 @@
+#include <array>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/tables/connector_support.hpp>
+#include <weir/connectors/tables/connectors.hpp>
+#include <weir/connectors/tables/console/console_tables.hpp>
+#include <weir/connectors/tables/datagen/datagen_table.hpp>
+#include <weir/connectors/tables/filesystem/file_table.hpp>
+#include <weir/core/spelling.hpp>
+
+namespace weir {
+namespace {
+
+const TableFactory& find_connector(const OptionReader& options) {
+  static constexpr std::array connectors{
+      TableFactory{.name = "blackhole", .sink = open_blackhole_sink},
+      TableFactory{.name = "datagen", .source = open_datagen_source},
+      TableFactory{.name = "filesystem", .source = open_file_table_source, .sink = open_file_table_sink},
+      TableFactory{.name = "print", .sink = open_print_sink},
+  };
+  const std::string name = options.required("connector");
+  std::vector<std::string> names;
+  for (const TableFactory& connector : connectors) {
+    if (connector.name == name) return connector;
+    names.emplace_back(connector.name);
+  }
+  options.fail(fmt::format("there is no connector '{}'.{} The connectors are {}.", name, did_you_mean(name, names),
+                           fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+std::unique_ptr<TableSource> open_table_source(const CatalogTablePtr& table, const TableContext& context) {
+  const OptionReader options = options_of(*table);
+  const TableFactory& connector = find_connector(options);
+  if (connector.source == nullptr) {
+    options.fail(fmt::format("the connector '{}' is only a sink, so it cannot be read as a source", connector.name));
+  }
+  return connector.source(table, context);
+}
+
+TableSink open_table_sink(const CatalogTablePtr& table, const WriteRequest& request, const TableContext& context) {
+  const OptionReader options = options_of(*table);
+  const TableFactory& connector = find_connector(options);
+  if (connector.sink == nullptr) {
+    options.fail(fmt::format("the connector '{}' is only a source, so it cannot be written as a sink", connector.name));
+  }
+  return connector.sink(table, request, context);
+}
+
+}  // namespace weir

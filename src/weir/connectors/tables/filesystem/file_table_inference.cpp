@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <weir/connectors/files/file_listing.hpp>
+#include <weir/connectors/tables/connectors.hpp>
+#include <weir/connectors/tables/filesystem/file_table.hpp>
+#include <weir/core/spelling.hpp>
+
+namespace weir {
+namespace {
+
+/// From the name if that says, else from the first byte.
+std::string guess_format(const BlockReader& file) {
+  std::string_view name = file.path();
+  for (const std::string_view compression : {".gz", ".gzip", ".zst", ".zstd"}) {
+    if (name.ends_with(compression)) name.remove_suffix(compression.size());
+  }
+  const std::string_view extension = name.substr(name.find_last_of("./") + 1);
+  if (equal_ignoring_case(extension, "csv") || equal_ignoring_case(extension, "tsv")) return "csv";
+  const std::string_view text = file.block().text;
+  const std::string_view start = text.substr(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size()));
+  const bool is_named_json = extension.find("json") != std::string_view::npos;
+  return is_named_json || start.starts_with('{') || start.starts_with('[') ? "json" : "csv";
+}
+
+}  // namespace
+
+CatalogTable infer_file_table(const std::string& path, const CatalogOptions& hints, const TableContext& context) {
+  CatalogTable table{.name = {.object = path}, .options = hints, .is_temporary = true};
+  table.options["connector"] = "filesystem";
+  table.options["path"] = path;
+  const OptionReader options(table.options, path);
+  const FileSourceOptions reading = read_file_source_options(options);
+  const std::vector<FileInfo> files = list_input_files(*context.files, local_path(path), reading.path_pattern);
+  const auto first = std::ranges::find_if(files, [](const FileInfo& file) { return file.size > 0 || !file.seekable; });
+  if (first == files.end()) options.fail("it is empty, so its columns are unknown. Declare them with CREATE TABLE.");
+  if (!first->seekable) options.fail("a pipe can be read only once, so declare its columns with CREATE TABLE");
+
+  BlockReader file(*context.files, first->path, reading.encoding);
+  table.options.try_emplace("format", guess_format(file));
+  const FormatFactory& format = find_format(options);
+  if (format.infer == nullptr)
+    options.fail(fmt::format("the format '{}' needs columns from CREATE TABLE", format.name));
+  for (Field& field : format.infer(options.within(format.name), file, table.options)) {
+    table.columns.push_back({.name = std::move(field.name), .type = std::move(field.type)});
+  }
+  if (table.columns.empty()) {
+    options.fail(fmt::format("it holds no valid {} record to take the columns from. Declare them with CREATE TABLE.",
+                             format.name));
+  }
+  return table;
+}
+
+}  // namespace weir
