@@ -1,0 +1,11 @@
+suites += {
+  'aggregates': {
+    'sources': files(
+      'aggregates/functions_test.cpp',
+      'aggregates/group_aggregate_test.cpp',
+      'aggregates/over_test.cpp',
+      'aggregates/window_test.cpp',
+    ),
+    'uses': ['sql_aggregates'],
+  },
+}

@@ -12,8 +12,8 @@
 #include <fmt/core.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/sql/functions/json_text.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
-#include <weir/sql/runtime/aggregates/functions/json_member.hpp>
 #include <weir/sql/runtime/aggregates/functions/kept_value.hpp>
 #include <weir/table/nested.hpp>
 
@@ -167,7 +167,7 @@ struct JsonObject {
     if (row[0].is_null()) throw DataError("a key of JSON_OBJECTAGG is NULL. Filter out the rows without a key.");
     if (omits_nulls && row[1].is_null()) return;
     std::pair<std::string, std::string> member(row[0].as<std::string_view>(), "");
-    append_json_member(member.second, row[1], value_type);
+    append_json(member.second, row[1], value_type);
     count_value(members, member, weight);
   }
 
@@ -183,7 +183,7 @@ struct JsonObject {
             fmt::format("JSON_OBJECTAGG got the duplicate key '{}'. Group by the key first.", member.first));
       }
       if (previous != nullptr) text += ',';
-      append_json_member(text, std::string_view(member.first), DataType::string());
+      append_json(text, std::string_view(member.first), DataType::string());
       text.append(":").append(member.second);
       previous = &member.first;
     }

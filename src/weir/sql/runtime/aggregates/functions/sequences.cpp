@@ -11,8 +11,8 @@
 
 #include <weir/core/errors.hpp>
 #include <weir/core/keys.hpp>
+#include <weir/sql/functions/json_text.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
-#include <weir/sql/runtime/aggregates/functions/json_member.hpp>
 #include <weir/sql/runtime/aggregates/functions/kept_value.hpp>
 #include <weir/table/nested.hpp>
 
@@ -118,7 +118,7 @@ struct ListResult {
     std::string text;
     for (ElementReader elements(packed); !elements.done();) {
       if (form == ListForm::json) {
-        append_json_member(text, elements.next(), element);
+        append_json(text, elements.next(), element);
       } else {
         text += elements.next().as<std::string_view>();
       }
