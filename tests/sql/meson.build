@@ -9,3 +9,4 @@ suites += {
     'uses': ['sql_aggregates'],
   },
 }
+suites += {'evaluator': {'sources': files('functions/evaluator_test.cpp'), 'uses': ['sql_functions']}}

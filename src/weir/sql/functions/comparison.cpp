@@ -102,7 +102,8 @@ ExprPtr expand_in(const Exprs& args) {
   const DataType& type = args[0]->type;
   const auto plain = [&](const ExprPtr& item) {
     const auto common = comparison_type(type, item->type);
-    return item->constant && common && common->scale() >= std::max(type.scale(), item->type.scale());
+    return item->constant && common &&
+           (common->is_floating() || common->scale() >= std::max(type.scale(), item->type.scale()));
   };
   if (args.size() > 2 && !type.is_nested() && std::all_of(args.begin() + 1, args.end(), plain)) return nullptr;
   Exprs tests;
