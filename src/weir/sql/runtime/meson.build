@@ -8,6 +8,7 @@ parts += {
       'joins/hash_join.cpp',
       'joins/join_rows.cpp',
       'joins/joiner.cpp',
+      'joins/not_in_join.cpp',
       'joins/regular_join.cpp',
       'joins/temporal_join.cpp',
       'joins/timed_joins.cpp',

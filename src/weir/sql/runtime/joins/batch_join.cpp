@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include <weir/sql/runtime/joins/batch_join.hpp>
 #include <weir/sql/runtime/joins/hash_join.hpp>
+#include <weir/sql/runtime/joins/special_joins.hpp>
 #include <weir/sql/runtime/rows/spilled_blocks.hpp>
 
 namespace weir {

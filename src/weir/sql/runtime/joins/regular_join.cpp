@@ -1,5 +1,5 @@
-#include <weir/sql/runtime/joins/batch_join.hpp>
 #include <weir/sql/runtime/joins/hash_join.hpp>
+#include <weir/sql/runtime/joins/special_joins.hpp>
 
 namespace weir {
 namespace {
@@ -56,11 +56,14 @@ void let_nulls_match(JoinSpec& join) {
 }  // namespace
 
 OperatorFactory make_regular_join(RegularJoinSpec spec) {
-  if (spec.null_aware) let_nulls_match(spec.join);
-  if (spec.final_only) return make_batch_join(std::move(spec));
   for (std::optional<Duration>* time_to_live : {&spec.left_ttl, &spec.right_ttl}) {
-    if (*time_to_live == Duration::zero()) time_to_live->reset();
+    if (spec.final_only || *time_to_live == Duration::zero()) time_to_live->reset();
   }
+  if (spec.null_aware) {
+    if (!spec.join.condition && !spec.left_ttl && !spec.right_ttl) return make_not_in_join(std::move(spec));
+    let_nulls_match(spec.join);
+  }
+  if (spec.final_only) return make_batch_join(std::move(spec));
   return factory_of<RegularJoin>(std::move(spec));
 }
 

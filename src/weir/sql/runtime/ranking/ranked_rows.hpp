@@ -43,7 +43,7 @@ class RankedRows {
   [[nodiscard]] std::optional<std::size_t> find(std::string_view sort_key, std::string_view packed);
   [[nodiscard]] std::size_t heap_bytes() const;
 
-  /// `position` is the key's `upper_bound`.
+  /// `position` is the key's `upper_bound`; or anywhere among its peers, if `find` is never called.
   void insert(std::size_t position, std::string_view sort_key, std::string_view packed);
   void erase(std::size_t position);
   void truncate(std::size_t rows);

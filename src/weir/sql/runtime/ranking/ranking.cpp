@@ -97,6 +97,20 @@ void Ranking::report_insert(const RankedRows& rows, std::size_t position, std::s
   }
 }
 
+void Ranking::report_move(const RankedRows& rows, std::size_t from, std::size_t to, std::string_view packed,
+                          RowOutput& out) const {
+  const auto old_rank = static_cast<std::int64_t>(from) + 1;
+  const auto new_rank = static_cast<std::int64_t>(to) + 1;
+  if (!by_place_) return report_update(rows[from].packed(), old_rank, packed, new_rank, out);
+  const std::int64_t top = std::max(new_rank, first_);
+  for (std::int64_t place = top; place <= old_rank; ++place) {
+    // The old row goes before the new one comes, for consumers that key rows by their content.
+    if (emit_update_before_ && place < old_rank) out.add(RowKind::update_before, rows[place - 1].packed(), place);
+    if (emit_update_before_ && place == top) out.add(RowKind::update_before, rows[from].packed(), old_rank);
+    out.add(RowKind::update_after, place == new_rank ? packed : rows[place - 2].packed(), place);
+  }
+}
+
 void Ranking::report_erase(const RankedRows& rows, std::size_t position, RowOutput& out) const {
   if (function_ != RankFunction::row_number) {
     const Group group = group_at(rows, position);

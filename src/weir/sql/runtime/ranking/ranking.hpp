@@ -35,6 +35,9 @@ class Ranking {
   void report_insert(const RankedRows& rows, std::size_t position, std::string_view sort_key, std::string_view packed,
                      RowOutput& out) const;
   void report_erase(const RankedRows& rows, std::size_t position, RowOutput& out) const;
+  /// For ROW_NUMBER: the row at `from` is replaced by one at `to`, which is not after it.
+  void report_move(const RankedRows& rows, std::size_t from, std::size_t to, std::string_view packed,
+                   RowOutput& out) const;
 
  private:
   void report_update(std::string_view before, std::int64_t old_rank, std::string_view after, std::int64_t new_rank,

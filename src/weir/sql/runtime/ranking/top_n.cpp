@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <weir/sql/runtime/aggregates/window_clock.hpp>
 #include <weir/sql/runtime/ranking/keep_best.hpp>
 #include <weir/sql/runtime/ranking/ranking.hpp>
@@ -18,7 +20,7 @@ class TopN final : public SqlOperator<TopNSpec> {
   using SqlOperator::SqlOperator;
 
   void open() override {
-    const std::string layout = ranked_layout(spec.rank) + (spec.append_only ? "" : " and beyond");
+    const std::string layout = ranked_layout(spec.rank) + (keeps_all_ ? " and beyond" : "");
     table_ = &declare_row_table<RankedRows>(context(), "ranked rows", layout, spec.state_ttl);
   }
 
@@ -40,10 +42,16 @@ class TopN final : public SqlOperator<TopNSpec> {
     contenders_.clear();
     table_->for_each_prefetched(keys_.hashes(), [&](std::size_t row) {
       const EntryId id = table_->find(keys_[row], keys_.hash(row));
-      if (spec.append_only && id != no_entry && ranking_.excludes(table_->value(id), sort_keys_[row])) return;
-      contenders_.push_back(row);
+      if (keeps_all_ || (!is_retraction(rows.kind(row)) && (id == no_entry || contends(table_->value(id), row)))) {
+        contenders_.push_back(row);
+      }
     });
     output_.codec().encode(rows, contenders_, packed_);
+  }
+
+  [[nodiscard]] bool contends(const RankedRows& ranked, std::size_t row) const {
+    if (!ranking_.excludes(ranked, sort_keys_[row])) return true;
+    return spec.improving_key && ranked[ranked.size() - 1].sort_key() == sort_keys_[row];  // It may be that row.
   }
 
   /// Goes on from contender `next` until the output is full.
@@ -53,7 +61,7 @@ class TopN final : public SqlOperator<TopNSpec> {
       const auto [id, inserted, ranked] = table_->find_or_insert(keys_[row], keys_.hash(row));
       if (is_retraction(rows.kind(row))) {
         erase(ranked, sort_keys_[row], packed_[next]);
-      } else {
+      } else if (!spec.improving_key || !improve(ranked, sort_keys_[row], packed_[next])) {
         insert(ranked, sort_keys_[row], packed_[next]);
       }
       if (ranked.size() == 0) table_->erase(id);
@@ -62,11 +70,29 @@ class TopN final : public SqlOperator<TopNSpec> {
   }
 
   void insert(RankedRows& ranked, std::string_view sort_key, std::string_view packed) {
-    if (spec.append_only && ranking_.excludes(ranked, sort_key)) return;
+    if (!keeps_all_ && ranking_.excludes(ranked, sort_key)) return;
     const std::size_t position = ranked.upper_bound(sort_key);
     ranking_.report_insert(ranked, position, sort_key, packed, output_);
     ranked.insert(position, sort_key, packed);
-    if (spec.append_only) ranking_.trim(ranked);
+    if (!keeps_all_) ranking_.trim(ranked);
+  }
+
+  /// Replaces the row with the same unique key, if that is among the kept ones.
+  bool improve(RankedRows& ranked, std::string_view sort_key, std::string_view packed) {
+    const auto same_key = [&](std::string_view other) {
+      return std::all_of(spec.improving_key->begin(), spec.improving_key->end(), [&](std::size_t column) {
+        const RowCodec& codec = output_.codec();
+        return compare_values(codec.field(packed, column), codec.field(other, column), codec.types()[column]) == 0;
+      });
+    };
+    std::size_t from = ranked.lower_bound(sort_key);
+    while (from < ranked.size() && !same_key(ranked[from].packed())) ++from;
+    if (from == ranked.size()) return false;
+    const std::size_t to = std::min(from, ranked.upper_bound(sort_key));
+    ranking_.report_move(ranked, from, to, packed, output_);
+    ranked.erase(from);
+    ranked.insert(to, sort_key, packed);
+    return true;
   }
 
   void erase(RankedRows& ranked, std::string_view sort_key, std::string_view packed) {
@@ -76,6 +102,7 @@ class TopN final : public SqlOperator<TopNSpec> {
     ranked.erase(*position);
   }
 
+  bool keeps_all_ = !spec.append_only && !spec.improving_key;  ///< Any row may move up when another is retracted.
   Ranking ranking_{spec.rank, spec.emit_update_before};
   RowTable<RankedRows>* table_ = nullptr;
   BatchKeys keys_{spec.rank.partition};
@@ -188,6 +215,8 @@ OperatorFactory make_top_n(TopNSpec spec) {
   if (spec.append_only && rank.function == RankFunction::row_number && rank.first <= 1 && rank.last == 1) {
     return make_keep_best({std::move(spec)});
   }
+  constexpr std::int64_t most_places_to_search = 1000;
+  if (rank.function != RankFunction::row_number || rank.last > most_places_to_search) spec.improving_key.reset();
   return factory_of<TopN>(std::move(spec));
 }
 
