@@ -9,6 +9,7 @@
 #include <caf/actor_system_config.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/logger.hpp>
 #include <caf/send.hpp>
 
 #include <weir/actors/runtime.hpp>
@@ -158,10 +159,14 @@ class CafActor final : public caf::event_based_actor {
   std::set<Nanos> pending_alarms_;
 };
 
+/// A thread that makes an actor system or spawns in one holds its logger, and the system's destructor would wait for
+/// that thread to end.
+void release_caf_logger() { caf::logger::set_current_actor_system(nullptr); }
+
 /// An actor system whose idle threads sleep, and whose actors yield after each message.
 class CafPool {
  public:
-  explicit CafPool(int threads) : system_(configure(config_, threads)) {}
+  explicit CafPool(int threads) : system_(configure(config_, threads)) { release_caf_logger(); }
   caf::actor_system& system() { return system_; }
 
  private:
@@ -187,7 +192,8 @@ class CafRuntime final : public ActorRuntime {
     mailbox->set_handle(lane == Lane::own_thread
                             ? system.spawn<CafActor, caf::detached>(std::move(actor), mailbox, &roster_)
                             : system.spawn<CafActor, caf::lazy_init>(std::move(actor), mailbox, &roster_));
-    roster_.add(mailbox);
+    release_caf_logger();
+ roster_.add(mailbox);
     mailbox->signal({.kind = CafSignal::Kind::start});
     return mailbox;
   }
