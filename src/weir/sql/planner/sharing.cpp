@@ -1,0 +1,49 @@
+#include <string>
+#include <unordered_map>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <weir/sql/planner/describe.hpp>
+#include <weir/sql/planner/rewrites.hpp>
+
+namespace weir::planner {
+namespace {
+
+/// Each read of a partitioned table may need other partitions, and each INSERT writes.
+bool must_stay_apart(const PlanNode& node) {
+  const auto* scan = node.as<logical::Scan>();
+  return node.as<logical::Insert>() != nullptr || (scan != nullptr && !scan->table->partition_keys.empty());
+}
+
+/// Equal for nodes that give the same rows, once their inputs have been shared. The names of columns do not count.
+std::string sharing_key(const PlanNode& node) {
+  std::string key =
+      fmt::format("{} {}", node.operation.index(), describe_operation(node, {.scope = {}, .exact = true}));
+  for (const PlanPtr& input : node.inputs) key += fmt::format(" {}", fmt::ptr(input.get()));
+  for (const Field& field : node.fields) key += field.type.to_string();
+  if (const auto* join = node.as<logical::Join>()) key += fmt::format("{}", join->output.value_or(Columns{}));
+  std::visit(
+      [&](const auto& operation) {
+        if constexpr (requires { operation.state_ttl; }) {
+          for (const auto& ttl : operation.state_ttl) key += ttl ? fmt::format(" ttl {}", ttl->count()) : " no ttl";
+        }
+      },
+      node.operation);
+  if (const auto* scan = node.as<logical::Scan>()) {
+    key +=
+        fmt::format("{} {} {}", scan->table->name.to_sql(), scan->table->options, fmt::ptr(scan->table->origin.get()));
+  }
+  return key;
+}
+
+}  // namespace
+
+Plans share_subplans(const Plans& roots) {
+  std::unordered_map<std::string, PlanPtr> seen;
+  return transform(roots, [&](const PlanPtr& node, const PlanNode&) {
+    return must_stay_apart(*node) ? node : seen.try_emplace(sharing_key(*node), node).first->second;
+  });
+}
+
+}  // namespace weir::planner
