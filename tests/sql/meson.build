@@ -10,3 +10,15 @@ suites += {
   },
 }
 suites += {'evaluator': {'sources': files('functions/evaluator_test.cpp'), 'uses': ['sql_functions']}}
+suites += {
+  'sql_runtime': {
+    'sources': files(
+      'runtime/test_joins.cpp',
+      'runtime/test_patterns.cpp',
+      'runtime/test_ranking.cpp',
+      'runtime/test_restore.cpp',
+      'runtime/test_row_bag.cpp',
+    ),
+    'uses': ['sql_runtime'],
+  },
+}
