@@ -1,0 +1,8 @@
+suites += {
+  'load': {
+    'sources': files(
+      'load_monitor_test.cpp',
+    ),
+    'uses': ['actors'],
+  },
+}

@@ -1,0 +1,9 @@
+suites += {
+  'state': {
+    'sources': files(
+      'barrier_aligner_test.cpp',
+      'keyed_state_test.cpp',
+    ),
+    'uses': ['operators'],
+  },
+}

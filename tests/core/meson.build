@@ -1,0 +1,11 @@
+suites += {
+  'core': {
+    'sources': files(
+      'configuration_test.cpp',
+      'file_system_test.cpp',
+      'layers_test.cpp',
+      'serde_test.cpp',
+    ),
+    'uses': ['core'],
+  },
+}

@@ -1,0 +1,8 @@
+suites += {
+  'job_graph': {
+    'sources': files(
+      'job_graph_test.cpp',
+    ),
+    'uses': ['graph'],
+  },
+}

@@ -1,6 +1,7 @@
 parts += {
   'actors': {
     'sources': files(
+      'load_monitor.cpp',
       'caf_runtime.cpp',
       'cancel_on_interrupt.cpp',
       'checkpoint_driver.cpp',

@@ -53,8 +53,8 @@ class Channel {
   /// From 0 to 1. Any thread may ask.
   [[nodiscard]] virtual double fullness() const { return 0; }
 
-  Doorbell<> producer_bell;
-  Doorbell<> consumer_bell;
+  Doorbell producer_bell;
+  Doorbell consumer_bell;
   /// How many rows may be in flight. The consumer sets it from its rate, so that what is in flight is bounded in time.
   std::atomic<std::size_t> capacity_rows{64};
 };

@@ -9,9 +9,7 @@ namespace weir {
 ///
 /// The sleeper calls `arm`, then looks at the queue again, and sleeps only if it still has to. The other side moves,
 /// then calls `ring`. Both are exchanges on one flag, so whichever comes second sees all that preceded the first:
-/// either the sleeper sees the move, or the mover sees the flag. `Flag` is a parameter so that a test can interleave
-/// the steps.
-template <class Flag = std::atomic<bool>>
+/// either the sleeper sees the move, or the mover sees the flag.
 class Doorbell {
  public:
   /// By the sleeper, before it first arms.
@@ -22,7 +20,7 @@ class Doorbell {
   }
 
  private:
-  Flag armed_{false};
+  std::atomic<bool> armed_{false};
   std::function<void()> wake_;
 };
 
