@@ -1,6 +1,12 @@
 parts += {
   'examples': {
     'sources': files(
+      'example.cpp',
+      'fraud_detection.cpp',
+      'late_data.cpp',
+      'recovery.cpp',
+      'socket_word_count.cpp',
+      'word_count.cpp',
     ),
     'uses': ['api'],
   },

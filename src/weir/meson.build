@@ -2,6 +2,7 @@
 subdir('core')
 subdir('checkpoint')
 subdir('operators')
+subdir('operators/typed')
 subdir('graph')
 subdir('actors')
 subdir('table')

@@ -1,9 +1,10 @@
 parts += {
   'api': {
     'sources': files(
+      'environment.cpp',
+      'line.cpp',
+      'stream.cpp',
     ),
-    'uses': ['actors', 'connectors'],
-    'libraries': [
-    ],
+    'uses': ['actors', 'connectors', 'typed_operators'],
   },
 }

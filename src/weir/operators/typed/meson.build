@@ -1,0 +1,16 @@
+parts += {
+  'typed_operators': {
+    'sources': files(
+      'collect_sink.cpp',
+      'function_contexts.cpp',
+      'key_scope.cpp',
+      'runtime_context.cpp',
+      'timer_service.cpp',
+      'typed_operator.cpp',
+      'user_source.cpp',
+      'watermark_strategy.cpp',
+      'window_assigners.cpp',
+    ),
+    'uses': ['operators'],
+  },
+}

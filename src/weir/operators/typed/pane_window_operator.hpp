@@ -1,0 +1,311 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <weir/operators/typed/sorted_run.hpp>
+#include <weir/operators/typed/timer_queue.hpp>
+#include <weir/operators/typed/window_assigners.hpp>
+#include <weir/operators/typed/window_operator.hpp>
+
+namespace weir::detail {
+
+/// One key's window.
+template <class Accumulator, class W>
+struct Pane {
+  TimeWindow window;
+  std::optional<Accumulator> contents;
+  /// When each domain's queue will next bring it up. Any other entry for it there is stale.
+  DomainTimes queued = no_times;
+  DomainTimes timers = no_times;
+  bool ended = false;
+  W trigger;
+};
+
+/// Windows that differ from key to key, or fire as a trigger says: sessions, count and global windows, users' own.
+///
+/// A pane has one entry in each domain's queue, for the first moment at which it may need attention. A session that
+/// grows leaves its entry where it is, and is queued afresh when that comes up, so most records touch no timer.
+template <class Logic, class Assigner, class W>
+class PaneWindowOperator final : public WindowOperator<Logic> {
+  using Base = WindowOperator<Logic>;
+  using typename Base::Accumulator;
+  using typename Base::Key;
+  using typename Base::T;
+  using Pane = detail::Pane<Accumulator, W>;
+  using Panes = SortedRun<Pane>;
+  static constexpr bool merging = MergingAssigner<Assigner>;
+  static constexpr bool global = std::is_same_v<Assigner, GlobalWindows>;
+  static constexpr std::array domains{TimeDomain::event_time, TimeDomain::processing_time};
+
+  struct WakeUp {
+    Timestamp time;
+    /// The pane's window when it was queued.
+    TimeWindow window;
+    EntryId id;
+  };
+
+ public:
+  PaneWindowOperator(Logic logic, Assigner assigner, W trigger)
+      : Base(std::move(logic), assigner.domain()), assigner_(std::move(assigner)), trigger_(std::move(trigger)) {}
+
+ private:
+  void start() override {
+    table_ = &this->context().state().template keyed<Key, Panes>("panes");
+    table_->for_each([this](EntryId id) {
+      for (Pane& pane : unsaved(id)) {
+        pane.queued = no_times;
+        schedule(pane, id);
+      }
+    });
+    Base::start();
+  }
+
+  /// For changing only `queued`, which a restore does not read.
+  [[nodiscard]] Panes& unsaved(EntryId id) const { return const_cast<Panes&>(table_->value(id)); }
+
+  std::size_t process_rows(int /*input*/, BatchPtr& untyped, std::size_t row) override {
+    RecordBatch<T>& batch = records_of<T>(*untyped);
+    if (row == 0) {
+      if (!global && this->domain_ == TimeDomain::event_time) this->require_timestamps(batch, "an event-time window");
+      this->batch_keys_.load(batch.records);
+    }
+    this->read_clocks();
+    for (const std::size_t limit = this->step_rows(); row < batch.size() && this->output_.size() < limit;) {
+      const std::size_t end = std::min(batch.size(), row + block_rows);
+      look_up(row, end);
+      for (const EntryId* id = found_.data(); row < end; ++row, ++id) add(batch, row, *id);
+    }
+    return row;
+  }
+
+  /// Finds a block's entries and fetches their panes, so that the cache misses overlap.
+  void look_up(std::size_t begin, std::size_t end) {
+    const auto hashes = this->batch_keys_.hashes().subspan(begin, end - begin);
+    for (const std::uint64_t hash : hashes) table_->prefetch_slot(hash);
+    for (const std::uint64_t hash : hashes) table_->prefetch_entry(hash);
+    for (std::size_t at = 0; at < hashes.size(); ++at) {
+      found_[at] = table_->find(this->batch_keys_.key(begin + at), hashes[at]);
+      if (found_[at] != no_entry) prefetch_last(table_->value(found_[at]));
+    }
+    erased_ = false;
+  }
+
+  static void prefetch_last(const Panes& panes) {
+    __builtin_prefetch(panes.end() - 1);
+    __builtin_prefetch(&(panes.end() - 1)->trigger);
+  }
+
+  void add(RecordBatch<T>& batch, std::size_t row, EntryId id) {
+    if (id == no_entry || erased_) {
+      id = table_->find_or_insert(this->batch_keys_.key(row), this->batch_keys_.hashes()[row]).id;
+    }
+    Panes& panes = table_->mutate(id);
+    T& record = batch.records[row];
+    const Timestamp time = this->time_of(batch, row);
+    assigned_.clear();
+    assigner_.assign(std::as_const(record), time, assigned_);
+    bool taken = false;
+    for (const TimeWindow window : assigned_) {
+      Pane* pane = pane_for(panes, window);
+      if (pane == nullptr) continue;
+      taken = true;
+      if (pane->contents) {
+        this->fold_.add(*pane->contents, record);
+      } else {
+        pane->contents = this->fold_.start(record);
+      }
+      pane->ended = !global && this->has_ended(pane->window);
+      TriggerContext context = context_of(*pane);
+      obey(pane->trigger.on_element(std::as_const(record), batch.timestamp(row), context), *pane, id);
+      settle(panes, pane, id);
+    }
+    if (!taken) this->reject_if_late(record, time);
+    erase_if_empty(id);
+  }
+
+  /// The pane that takes a record for this window, made or merged as needed. Null if that has expired.
+  Pane* pane_for(Panes& panes, TimeWindow window) {
+    Pane* first = first_from(panes, window);
+    if constexpr (merging) {
+      if (first != panes.end() && first->window.start <= window.end) return merge(panes, first, window);
+    } else {
+      if (first != panes.end() && first->window == window) return first;
+    }
+    if (!global && this->has_expired(window)) return nullptr;
+    return panes.insert(first, Pane{.window = window, .trigger = trigger_});
+  }
+
+  /// Where that window belongs among the panes: for merging windows, the first that does not end before it starts.
+  static Pane* first_from(Panes& panes, TimeWindow window) {
+    const auto before = [window](const Pane& pane) {
+      return merging ? pane.window.end < window.start : pane.window < window;
+    };
+    if (panes.size() == 1) return before(*panes.begin()) ? panes.end() : panes.begin();
+    return std::partition_point(panes.begin(), panes.end(), before);
+  }
+
+  Pane* merge(Panes& panes, Pane* into, TimeWindow window) {
+    into->window = {std::min(into->window.start, window.start), std::max(into->window.end, window.end)};
+    while (into + 1 != panes.end() && into[1].window.start <= into->window.end) {
+      absorb(*into, into[1]);
+      into = panes.erase(into + 1, into + 2) - 1;
+    }
+    return into;
+  }
+
+  void absorb(Pane& into, Pane& other) {
+    into.window.end = std::max(into.window.end, other.window.end);
+    if (into.contents && other.contents) {
+      this->fold_.merge(*into.contents, std::move(*other.contents));
+    } else if (other.contents) {
+      into.contents = std::move(other.contents);
+    }
+    merge_triggers(into.trigger, other.trigger);
+    for (std::size_t domain = 0; domain < domains.size(); ++domain) {
+      into.timers[domain] = earliest_set(into.timers[domain], other.timers[domain]);
+      into.queued[domain] = earliest_set(into.queued[domain], other.queued[domain]);
+    }
+  }
+
+  [[nodiscard]] TriggerContext context_of(Pane& pane) const {
+    return {pane.window, pane.ended, this->clocks_, pane.timers};
+  }
+
+  void obey(TriggerResult result, Pane& pane, EntryId id) {
+    if (fires(result) && pane.contents) this->fire(table_->key(id), pane.window, *pane.contents);
+    if (purges(result)) pane.contents.reset();
+  }
+
+  /// Queues the pane. A global one never expires, so it goes as soon as it is no different from a new one.
+  void settle(Panes& panes, Pane* pane, EntryId id) {
+    if (global && !pane->contents && pane->timers == no_times && keys_equal(pane->trigger, trigger_)) {
+      panes.erase(pane, pane + 1);
+    } else {
+      schedule(*pane, id);
+    }
+  }
+
+  void erase_if_empty(EntryId id) {
+    if (!table_->value(id).empty()) return;
+    table_->erase(id);
+    erased_ = true;
+  }
+
+  /// When the pane next needs attention in that domain, or min_timestamp.
+  [[nodiscard]] Timestamp due_time(const Pane& pane, TimeDomain domain) const {
+    const Timestamp timer = pane.timers[index_of(domain)];
+    if (global || domain != this->domain_) return timer;
+    const Timestamp last = pane.window.max_timestamp();
+    return earliest_set(timer, pane.ended ? this->expiry_of(last) : last);
+  }
+
+  void schedule(Pane& pane, EntryId id) {
+    for (const TimeDomain domain : domains) {
+      const Timestamp due = due_time(pane, domain);
+      Timestamp& queued = pane.queued[index_of(domain)];
+      if (due == min_timestamp || (queued != min_timestamp && queued <= due)) continue;
+      queued = due;
+      queues_[index_of(domain)].push({due, pane.window, id});
+    }
+  }
+
+  /// Null if the entry is stale.
+  [[nodiscard]] Pane* pane_of(const WakeUp& wake_up, TimeDomain domain) const {
+    if (!table_->is_live(wake_up.id)) return nullptr;
+    Panes& panes = unsaved(wake_up.id);
+    Pane* pane = first_from(panes, wake_up.window);
+    return pane != panes.end() && pane->queued[index_of(domain)] == wake_up.time ? pane : nullptr;
+  }
+
+  /// Moves each entry to the time at which its pane is really due.
+  void postpone(std::vector<WakeUp>& wake_ups, TimeDomain domain) const {
+    for (const WakeUp& wake_up : wake_ups) {
+      if (table_->is_live(wake_up.id)) prefetch_last(table_->value(wake_up.id));
+    }
+    std::size_t kept = 0;
+    for (const WakeUp wake_up : wake_ups) {
+      Pane* pane = pane_of(wake_up, domain);
+      if (pane == nullptr) continue;
+      const Timestamp due = pane->queued[index_of(domain)] = due_time(*pane, domain);
+      if (due != min_timestamp) wake_ups[kept++] = {due, pane->window, wake_up.id};
+    }
+    wake_ups.resize(kept);
+  }
+
+  bool advance(TimeDomain domain, Timestamp now) override {
+    this->read_clocks();
+    this->clocks_[index_of(domain)] = now;
+    const auto review = [&](std::vector<WakeUp>& wake_ups) { postpone(wake_ups, domain); };
+    const std::size_t limit = this->step_rows();
+    for (std::size_t woken = 0; woken < this->step_timers && this->output_.size() < limit; ++woken) {
+      const auto wake_up = queues_[index_of(domain)].pop_due(this->passed(domain), review);
+      if (!wake_up) return false;
+      if (Pane* pane = pane_of(*wake_up, domain)) wake(pane, *wake_up, domain);
+    }
+    return true;
+  }
+
+  /// Handles one event. Of those at one time, the window's end comes first and its expiry last.
+  void wake(Pane* pane, const WakeUp& wake_up, TimeDomain domain) {
+    Panes& panes = table_->mutate(wake_up.id);
+    pane->queued[index_of(domain)] = min_timestamp;
+    const bool own_clock = !global && domain == this->domain_;
+    Timestamp& timer = pane->timers[index_of(domain)];
+    const auto timer_is_due = [&] { return timer != min_timestamp && timer <= wake_up.time; };
+    if (own_clock && !pane->ended && pane->window.max_timestamp() <= wake_up.time) {
+      end_window(*pane, wake_up.id);
+    } else if (timer_is_due()) {
+      const Timestamp time = std::exchange(timer, min_timestamp);
+      TriggerContext context = context_of(*pane);
+      obey(trigger_on_timer(pane->trigger, domain, time, context), *pane, wake_up.id);
+    }
+    if (own_clock && !timer_is_due() && this->expiry_of(pane->window.max_timestamp()) <= wake_up.time) {
+      panes.erase(pane, pane + 1);
+    } else {
+      settle(panes, pane, wake_up.id);
+    }
+    erase_if_empty(wake_up.id);
+  }
+
+  void end_window(Pane& pane, EntryId id) {
+    pane.ended = true;
+    TriggerContext context = context_of(pane);
+    obey(trigger_on_window_end(pane.trigger, context), pane, id);
+  }
+
+  bool drain() override {
+    if (!global) return advance(this->domain_, max_timestamp);
+    const std::size_t limit = this->step_rows();
+    for (std::size_t seen = 0; seen < this->step_timers && !table_->empty() && this->output_.size() < limit; ++seen) {
+      drained_ = (drained_ + 1) % table_->id_limit();
+      if (!table_->is_live(drained_)) continue;
+      end_window(*table_->mutate(drained_).begin(), drained_);
+      table_->erase(drained_);
+    }
+    return !table_->empty();
+  }
+
+  [[nodiscard]] Timestamp next_wake_up() const override {
+    return saturating_add(queues_[index_of(TimeDomain::processing_time)].next_wake_up(), 1);
+  }
+
+  static constexpr std::size_t block_rows = 64;
+
+  Assigner assigner_;
+  W trigger_;
+  /// Each key has at least one pane, and they are in order of window.
+  KeyedTable<Key, Panes>* table_ = nullptr;
+  std::array<TimerQueue<WakeUp>, 2> queues_;
+  std::vector<TimeWindow> assigned_;
+  std::array<EntryId, block_rows> found_{};
+  /// Whether an entry has gone since `found_` was filled.
+  bool erased_ = false;
+  EntryId drained_ = 0;
+};
+
+}  // namespace weir::detail
