@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t scatter_rows = 1040;
 /// A batch this large is dealt out whole by a round robin, which saves copying it.
 constexpr std::size_t dealt_whole_rows = 256;
+/// A few rows of this many bytes do not wait for a full batch, which could take gigabytes.
+constexpr std::size_t heavy_bytes = 1 << 20;
 
 }  // namespace
 
@@ -66,6 +68,7 @@ bool OutputWriter::drain() {
 void OutputWriter::partition(BatchPtr batch) {
   const ShipStrategy strategy = partitioning_.strategy;
   const bool round_robin = strategy == ShipStrategy::rebalance || strategy == ShipStrategy::rescale;
+  const bool heavy = batch->size() < dealt_whole_rows && batch->bytes() >= heavy_bytes;
   records_ += batch->size();
   if (strategy == ShipStrategy::broadcast) {
     for (Lane& lane : std::span(lanes_).subspan(1)) send_whole(lane, batch->copy());
@@ -79,6 +82,7 @@ void OutputWriter::partition(BatchPtr batch) {
     choose_lanes(*batch);
     scatter(*batch);
   }
+  if (heavy) flush();
 }
 
 void OutputWriter::choose_lanes(const Batch& batch) {

@@ -111,6 +111,30 @@ TEST_CASE("an approximate count is within a few percent, merged or not") {
   }
 }
 
+TEST_CASE("a running percentile follows additions and retractions") {
+  const std::vector input{DataType::float64(), DataType::float64()};
+  const AggregateCall call = call_of("PERCENTILE", {0, 1}, input);
+  Accumulators accumulators(input, {&call, 1}, true);
+  const Group group = accumulators.create(0);
+  constexpr std::uint32_t width = 9;
+  std::mt19937 random(1);
+  std::vector<std::vector<Value>> rows;
+  std::vector<AggregateStep> steps;
+  for (std::uint32_t row = 0; row < 300; ++row) {
+    rows.push_back({Value(static_cast<double>(random() % 20)), Value(0.25)});
+    if (row >= width) steps.push_back({group.get(), row - width, -1});
+    steps.push_back({group.get(), row, 1, true});
+  }
+  std::vector<Column> results = accumulators.make_results();
+  accumulators.play(steps, ColumnBatch::from_rows(input, rows), results);
+  for (std::size_t row = width; row < rows.size(); ++row) {
+    std::vector<double> frame;
+    for (std::size_t back = 0; back < width; ++back) frame.push_back(rows[row - back][0].as<double>());
+    std::ranges::sort(frame);
+    REQUIRE(results[0].values<double>()[row] == frame[2]);
+  }
+}
+
 TEST_CASE("a single value must be single") {
   OneGroup single("SINGLE_VALUE", DataType::integer(), true);
   CHECK(single.result() == "NULL");

@@ -118,6 +118,19 @@ TEST_CASE("a checkpoint stores only a hot key's new distinct values") {
   CHECK(rig.stored_bytes("/state") < whole / 100);
 }
 
+TEST_CASE("long running results leave a few at a time") {
+  OperatorHarness lists(make_group_aggregate(group_spec(by_key({call_of("LISTAGG", {Sale::item_column})}))));
+  Sale row = sale(1, 1);
+  row.item = std::string(2000, 'x');
+  lists.process(batch_of(Sales(200, row)).copy());
+  std::size_t rows = 0;
+  for (const BatchPtr& batch : lists.take()) {
+    CHECK(batch->bytes() < 20 << 20);  // Of 80 MB in all.
+    rows += batch->size();
+  }
+  CHECK(rows == 399);
+}
+
 TEST_CASE("state is not restored into other aggregates") {
   Rig sums = group_rig(group_spec(by_key({sum_of_amounts()})));
   sums.add({sale(1, 5)});

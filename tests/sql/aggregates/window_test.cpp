@@ -141,6 +141,25 @@ TEST_CASE("window aggregation agrees with the model, through late rows and resca
   }
 }
 
+TEST_CASE("window aggregation in batch mode agrees with the model") {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    WindowSpec window = random_window(dice, seed);
+    window.progress = TimeProgress::end_of_input;
+    const auto calls = seed % 3 == 0 ? calls_in_order() : calls_in_any_order();
+    Rig rig = window_rig(by_key(calls), window, seed % 3 == 1);
+    ModelWindows model(window);
+    for (int round = 0; round < 5; ++round) {
+      Sales batch(20);
+      for (Sale& row : batch) model.add(row = dice.row(dice.below(200) - 100));
+      rig.add(batch);
+    }
+    rig.finish();
+    CHECK(sorted(rig.take()) == model.results(calls));
+  }
+}
+
 TEST_CASE("window table functions label rows as the model does") {
   for (unsigned seed = 0; seed < 16; ++seed) {
     CAPTURE(seed);

@@ -107,6 +107,12 @@ void Accumulators::forget_all() {
   for (const SharedSet& set : sets_) set.values->clear();
 }
 
+std::size_t Accumulators::bytes_of(GroupState group) const {
+  std::size_t bytes = pool_->group_size();
+  for (const Accumulator* accumulator : pool_->with_objects()) bytes += accumulator->heap_bytes_of(group);
+  return bytes;
+}
+
 std::size_t Accumulators::distinct_values() const {
   std::size_t count = 0;
   for (const SharedSet& set : sets_) count += set.values->entries().size();

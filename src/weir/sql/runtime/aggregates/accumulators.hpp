@@ -59,8 +59,9 @@ class Accumulators {
   void merge_partials(std::span<const GroupState> groups, RowIndices rows, const Column& partials);
   [[nodiscard]] static std::int64_t rows_in_partial(std::string_view partial);
 
-  [[nodiscard]] std::size_t group_size() const { return pool_->group_size(); }
-  /// Whether a group can hold more than its size and its distinct values.
+  /// An estimate, without its distinct values.
+  [[nodiscard]] std::size_t bytes_of(GroupState group) const;
+  /// Whether a group can hold more than a fixed size and its distinct values.
   [[nodiscard]] bool groups_grow() const { return !pool_->with_objects().empty(); }
   [[nodiscard]] std::size_t distinct_values() const;
   [[nodiscard]] std::size_t distinct_bytes() const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -9,20 +10,21 @@
 #include <weir/sql/runtime/aggregates/final_aggregate.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
 #include <weir/sql/runtime/aggregates/grouper.hpp>
+#include <weir/sql/runtime/aggregates/slicer.hpp>
 
 namespace weir {
 namespace {
 
 /// Aggregates in memory. Whenever that is full, all groups go to disk as partial results, divided by the hash of their
 /// keys. At the end each part is merged on its own, and divided again if it is still too large.
-class FinalAggregate final : public Operator {
+class FinalAggregate : public Operator {
  public:
-  explicit FinalAggregate(const GroupAggregateSpec& spec)
-      : grouper_(spec.aggregation, spec.phase),
-        no_partials_(make_columns(partial_types(spec)), 0),
-        can_spill_(!spec.aggregation.keys.empty() && std::ranges::all_of(spec.aggregation.calls, can_merge)) {}
+  FinalAggregate(const Aggregation& aggregation, AggregatePhase phase)
+      : grouper_(aggregation, phase),
+        no_partials_(make_columns(partial_types_of(aggregation)), 0),
+        can_spill_(!aggregation.keys.empty() && std::ranges::all_of(aggregation.calls, can_merge)) {}
 
-  void open() override { clear(); }
+  void open() override { grouper_.start_afresh(groups_); }
 
   Work process(int /*input*/, BatchPtr input) override {
     return add(static_cast<const ColumnBatch&>(*input), spilled_, 0);
@@ -36,6 +38,10 @@ class FinalAggregate final : public Operator {
     return emit_all(std::move(spilled_), 0);
   }
 
+ protected:
+  /// Takes the keys and the results.
+  virtual void emit(ColumnBatch results) { context().emit(std::make_unique<ColumnBatch>(std::move(results))); }
+
  private:
   static constexpr std::size_t fan_out = 32;
   /// Past this, what does not fit is a few huge groups, which no hash divides.
@@ -46,16 +52,14 @@ class FinalAggregate final : public Operator {
   [[nodiscard]] GroupTable& groups() const { return *groups_; }
 
   Work add(const ColumnBatch& batch, Parts& parts, int level) {
-    grouper_.begin(batch);
-    grouper_.add(grouper_.find(groups(), grouper_.all_rows()).groups, grouper_.all_rows(), batch);
-    if (grouper_.accumulators().groups_grow()) kept_bytes_ += batch.bytes();
+    grouper_.add_all(groups(), batch);
     return level < most_levels && is_full() ? spill(parts, level) : Work();
   }
 
   [[nodiscard]] bool is_full() const {
     const std::uint64_t budget = context().subtask().managed_memory;
     if (!can_spill_ || budget == 0 || groups().size() < 2) return false;
-    return groups().memory_bytes() + grouper_.accumulators().distinct_bytes() + kept_bytes_ > budget;
+    return groups().memory_bytes() + grouper_.accumulators().distinct_bytes() > budget;
   }
 
   Work spill(Parts& parts, int level) {
@@ -74,13 +78,7 @@ class FinalAggregate final : public Operator {
       }
       co_await Pause::output;
     }
-    clear();
-  }
-
-  void clear() {
-    groups_ = std::make_unique<GroupTable>(TableOptions(), grouper_.codec(""));
-    grouper_.accumulators().forget_all();
-    kept_bytes_ = 0;
+    grouper_.start_afresh(groups_);
   }
 
   /// The groups in memory, together with those in `parts`.
@@ -88,10 +86,10 @@ class FinalAggregate final : public Operator {
     if (parts.empty()) {
       for (EntryId next = 0; next < groups().id_limit();) {
         const std::vector<EntryId> ids = Grouper::next_entries(groups(), next, context().batch_rows());
-        context().emit(std::make_unique<ColumnBatch>(grouper_.results(groups(), ids), ids.size()));
+        emit({grouper_.results(groups(), ids), ids.size()});
         co_await Pause::output;
       }
-      clear();
+      grouper_.start_afresh(groups_);
       co_return;
     }
     co_await spill(parts, level);
@@ -117,15 +115,70 @@ class FinalAggregate final : public Operator {
   ColumnBatch no_partials_;
   bool can_spill_;
   std::unique_ptr<GroupTable> groups_;  ///< Not declared, as batch mode recovers by running a subtask again.
-  std::size_t kept_bytes_ = 0;          ///< Of the rows, if groups may keep them.
   std::optional<SpillFile> file_;
   Parts spilled_;
+};
+
+/// No window closes before the end in batch mode, so a window's end is just one more key.
+class FinalWindowAggregate final : public FinalAggregate {
+ public:
+  explicit FinalWindowAggregate(const WindowAggregateSpec& spec)
+      : FinalAggregate(with_time_as_key(spec.aggregation), spec.phase),
+        slicer_(spec),
+        key_count_(spec.aggregation.keys.size()),
+        takes_partials_(spec.phase == AggregatePhase::global) {}
+
+  Work process(int /*input*/, BatchPtr input) override {
+    const auto& batch = static_cast<const ColumnBatch&>(*input);
+    const RowTimes& slices = slicer_.assign(batch, context(), min_timestamp);
+    for (std::size_t next = 0; next < slices.rows.size();) {
+      if (next > 0) co_await Pause::output;
+      BatchPtr by_window = repeat_for_each_window(batch, slices, next);
+      if (by_window->size() > 0) co_await FinalAggregate::process(0, std::move(by_window));
+    }
+  }
+
+ private:
+  /// About a batch of rows, from `next` on, which it advances.
+  BatchPtr repeat_for_each_window(const ColumnBatch& batch, const RowTimes& slices, std::size_t& next) const {
+    RowTimes windows;
+    for (; next < slices.rows.size() && windows.rows.size() < 1024; ++next) {
+      const Timestamp last = slicer_.last_window(slices.times[next]);
+      for (Timestamp end = slicer_.first_window(slices.times[next]); end <= last; end += slicer_.grid().stride()) {
+        windows.rows.push_back(slices.rows[next]);
+        windows.times.push_back(end);
+      }
+    }
+    const ColumnBatch rows = with_times(batch.take(windows.rows), windows.times);
+    if (!takes_partials_) return rows.copy();
+    std::vector<std::size_t> order(key_count_);
+    std::iota(order.begin(), order.end(), 0);
+    order.insert(order.end(), {key_count_ + 2, key_count_});
+    return rows.select(order).copy();
+  }
+
+  void emit(ColumnBatch results) override {
+    const auto ends = results.column(key_count_).values<Timestamp>();
+    std::vector<Timestamp> starts(ends.size());
+    std::ranges::transform(ends, starts.begin(), [this](Timestamp end) { return slicer_.grid().start_of(end); });
+    std::vector<ColumnPtr> columns = results.columns();
+    columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(key_count_));
+    context().emit(slicer_.clock().with_windows({std::move(columns), results.size()}, starts, ends));
+  }
+
+  Slicer slicer_;
+  std::size_t key_count_;
+  bool takes_partials_;
 };
 
 }  // namespace
 
 std::unique_ptr<Operator> make_final_aggregate(const GroupAggregateSpec& spec) {
-  return std::make_unique<FinalAggregate>(spec);
+  return std::make_unique<FinalAggregate>(spec.aggregation, spec.phase);
+}
+
+std::unique_ptr<Operator> make_final_aggregate(const WindowAggregateSpec& spec) {
+  return std::make_unique<FinalWindowAggregate>(spec);
 }
 
 }  // namespace weir

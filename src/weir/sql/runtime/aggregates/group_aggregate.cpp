@@ -8,6 +8,7 @@
 #include <weir/sql/runtime/aggregates/group_changes.hpp>
 #include <weir/sql/runtime/aggregates/grouper.hpp>
 #include <weir/sql/runtime/aggregates/local_aggregate.hpp>
+#include <weir/sql/runtime/aggregates/output_pace.hpp>
 
 namespace weir {
 namespace {
@@ -55,20 +56,8 @@ class RowByRowAggregate final : public UpdatingAggregate {
 
   Work process(int /*input*/, BatchPtr input) override {
     expire();
-    const auto& batch = static_cast<const ColumnBatch&>(*input);
-    grouper_.begin(batch);
-    const std::span<const EntryId> ids = grouper_.find(*groups_, grouper_.all_rows()).ids;
-    const std::uint32_t result_count = write_steps(batch, ids);
-    std::vector<Column> results = grouper_.accumulators().make_results(result_count);
-    grouper_.accumulators().play(steps_, batch, results);
-    for (const AggregateStep& step : steps_) header_of(step.group).mark = 0;
-    context().emit(make_changelog(grouper_.keys_of(batch), results, changes_, options_));
-
-    for (const Group& group : emptied_) grouper_.accumulators().forget(group.get());
-    emptied_.clear();
-    if (!batch.kinds().empty()) {
-      for (const EntryId id : ids) erase_if_empty(id);
-    }
+    if (input->size() > pace_.rows()) return add_in_parts(std::move(input));
+    add(static_cast<const ColumnBatch&>(*input));
     return {};
   }
 
@@ -78,6 +67,31 @@ class RowByRowAggregate final : public UpdatingAggregate {
   }
 
  private:
+  Work add_in_parts(BatchPtr input) {
+    for (std::size_t begin = 0, end = 0; begin < input->size(); begin = end) {
+      end = std::min(input->size(), begin + pace_.rows());
+      add(static_cast<const ColumnBatch&>(*input->extract(begin, end)));
+      co_await Pause::output;
+    }
+  }
+
+  void add(const ColumnBatch& batch) {
+    grouper_.begin(batch);
+    const std::span<const EntryId> ids = grouper_.find(*groups_, grouper_.all_rows()).ids;
+    const std::uint32_t result_count = write_steps(batch, ids);
+    std::vector<Column> results = grouper_.accumulators().make_results(result_count);
+    grouper_.accumulators().play(steps_, batch, results);
+    pace_.observe(batch.size(), results);
+    for (const AggregateStep& step : steps_) header_of(step.group).mark = 0;
+    context().emit(make_changelog(grouper_.keys_of(batch), results, changes_, options_));
+
+    for (const Group& group : emptied_) grouper_.accumulators().forget(group.get());
+    emptied_.clear();
+    if (!batch.kinds().empty()) {
+      for (const EntryId id : ids) erase_if_empty(id);
+    }
+  }
+
   /// Gives the number of results that the steps emit.
   std::uint32_t write_steps(const ColumnBatch& batch, std::span<const EntryId> ids) {
     steps_.resize(2 * ids.size());
@@ -112,6 +126,7 @@ class RowByRowAggregate final : public UpdatingAggregate {
     return results;
   }
 
+  OutputPace pace_{grouper_.accumulators().groups_grow()};
   std::vector<AggregateStep> steps_;
   std::vector<Group> emptied_;
 };

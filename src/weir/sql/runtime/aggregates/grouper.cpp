@@ -81,6 +81,11 @@ void Grouper::add(std::span<const GroupState> groups, RowIndices rows, const Col
   accumulators_->apply(steps_, batch);
 }
 
+void Grouper::add_all(GroupTable& table, const ColumnBatch& batch) {
+  begin(batch);
+  add(find(table, all_rows()).groups, all_rows(), batch);
+}
+
 void Grouper::merge(GroupTable& into, const GroupTable& from) {
   std::vector<GroupMerge> merges;
   for (EntryId next = 0; next < from.id_limit();) {
@@ -94,6 +99,11 @@ void Grouper::merge(GroupTable& into, const GroupTable& from) {
 
 void Grouper::forget(const GroupTable& table) const {
   if (accumulators_->has_distinct()) table.for_each([&](EntryId id) { accumulators_->forget(table.value(id).get()); });
+}
+
+void Grouper::start_afresh(std::unique_ptr<GroupTable>& table) const {
+  table = std::make_unique<GroupTable>(TableOptions(), codec(""));
+  accumulators_->forget_all();
 }
 
 std::vector<EntryId> Grouper::next_entries(const GroupTable& table, EntryId& next, std::size_t count) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,13 +20,13 @@ struct GroupCodecBase : DefaultCodec<RowKey, V> {
   AccumulatorsPtr accumulators;
   std::string description;
 
-  [[nodiscard]] std::size_t heap_bytes(const RowKey& key, const V& /*value*/) const {
-    return key.heap_bytes() + accumulators->group_size();
-  }
   [[nodiscard]] std::string layout() const { return description; }
 };
 
 struct GroupCodec : GroupCodecBase<Group> {
+  [[nodiscard]] std::size_t heap_bytes(const RowKey& key, const Group& group) const {
+    return key.heap_bytes() + accumulators->bytes_of(group.get());
+  }
   void write_value(ByteWriter& out, const Group& group) const { accumulators->write(group.get(), out); }
   [[nodiscard]] Group read_value(ByteReader& in) const { return accumulators->read(in); }
 };
@@ -63,10 +64,16 @@ class Grouper {
   /// Adds each row, or partial result, to its group.
   void add(std::span<const GroupState> groups, RowIndices rows, const ColumnBatch& batch);
 
+  /// All of that, for a whole batch.
+  void add_all(GroupTable& table, const ColumnBatch& batch);
+
   /// Merges every group of `from` into its key's group in `into`.
   void merge(GroupTable& into, const GroupTable& from);
   /// Call before dropping a table.
   void forget(const GroupTable& table) const;
+
+  /// Replaces the one table of an operator that declares no state with an empty one.
+  void start_afresh(std::unique_ptr<GroupTable>& table) const;
 
   /// The next `count` entries at most, from `next` on, which it advances. Empty at the end.
   [[nodiscard]] static std::vector<EntryId> next_entries(const GroupTable& table, EntryId& next, std::size_t count);

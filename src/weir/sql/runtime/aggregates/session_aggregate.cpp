@@ -31,6 +31,11 @@ struct OpenSessions {
 };
 
 struct SessionCodec : GroupCodecBase<OpenSessions> {
+  [[nodiscard]] std::size_t heap_bytes(const RowKey& key, const OpenSessions& sessions) const {
+    constexpr std::size_t node_bytes = 64;
+    const auto& all = sessions.by_start;
+    return key.heap_bytes() + all.size() * (node_bytes + accumulators->bytes_of(all.begin()->second.group.get()));
+  }
   void write_value(ByteWriter& out, const OpenSessions& sessions) const {
     out.varint(sessions.by_start.size());
     for (const auto& [start, session] : sessions.by_start) {

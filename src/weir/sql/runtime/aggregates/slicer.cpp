@@ -16,23 +16,24 @@ Slicer::Slicer(const WindowAggregateSpec& spec)
       shares_slices_(!attached_ && window_.shape != WindowShape::tumble &&
                      can_aggregate_in_parts(spec.aggregation.calls)) {}
 
-std::span<const Slicer::Run> Slicer::split(const ColumnBatch& batch, OperatorContext& context, Timestamp closed_until) {
-  std::int64_t late = 0;
+const RowTimes& Slicer::assign(const ColumnBatch& batch, OperatorContext& context, Timestamp closed_until) {
   if (takes_partials_ || attached_) {
     assigned_.read(takes_partials_ ? *batch.columns().back() : batch.column(window_.time_column), window_.progress);
-    if (window_.progress == TimeProgress::clock) {
-      // The row was given its window in time, and has only been slow to get here.
-      for (Timestamp& end : assigned_.times) end = end > closed_until ? end : grid_.window_after(closed_until);
-    }
   } else {
     assigned_.read(batch, window_, clock_, context, closed_until);
     if (shares_slices_ || window_.shape == WindowShape::tumble) {
       assign_slices();
-    } else {
-      late = assign_windows(closed_until);
+    } else if (const std::int64_t late = assign_windows(closed_until); late > 0) {
+      context.counter(late_records_counter) += late;
     }
   }
+  return assigned_;
+}
+
+std::span<const Slicer::Run> Slicer::split(const ColumnBatch& batch, OperatorContext& context, Timestamp closed_until) {
+  assign(batch, context, closed_until);
   gather_runs();
+  std::int64_t late = 0;
   std::erase_if(runs_, [&](const Run& run) {
     const Timestamp last = last_window(run.slice);
     if (first_window(run.slice) > last) return true;
@@ -109,6 +110,20 @@ std::int64_t Slicer::rows_behind(const Run& run, const ColumnBatch& batch) const
   std::int64_t count = 0;
   for (const std::uint32_t row : run.rows) count += std::abs(Accumulators::rows_in_partial(partials[row]));
   return count;
+}
+
+Aggregation with_time_as_key(Aggregation aggregation) {
+  aggregation.keys.push_back(aggregation.input.size());
+  aggregation.input.push_back(DataType::timestamp(3).not_null());
+  return aggregation;
+}
+
+ColumnBatch with_times(const ColumnBatch& rows, std::span<const Timestamp> times) {
+  Column added(DataType::timestamp(3).not_null(), times.size());
+  std::ranges::copy(times, added.mutable_values<Timestamp>().begin());
+  std::vector<ColumnPtr> columns = rows.columns();
+  columns.push_back(share(std::move(added)));
+  return {std::move(columns), rows.size(), rows.kinds()};
 }
 
 }  // namespace weir

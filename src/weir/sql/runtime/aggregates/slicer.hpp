@@ -33,6 +33,8 @@ class Slicer {
     return shares_slices_ ? grid_.last_window(slice) : slice;
   }
 
+  /// The batch's rows with their slices, until the next call. A row has several only if each window is a slice.
+  const RowTimes& assign(const ColumnBatch& batch, OperatorContext& context, Timestamp closed_until);
   /// The batch's rows in order of slice, until the next call. Rows that belong to no window are left out, as are those
   /// whose windows all end by `closed_until`, which are counted as late.
   std::span<const Run> split(const ColumnBatch& batch, OperatorContext& context, Timestamp closed_until);
@@ -55,5 +57,10 @@ class Slicer {
   std::vector<std::uint32_t> sorted_rows_;
   std::vector<Run> runs_;
 };
+
+/// The aggregation whose input has a last column of times, which is its last key.
+[[nodiscard]] Aggregation with_time_as_key(Aggregation aggregation);
+/// The rows with such a column.
+[[nodiscard]] ColumnBatch with_times(const ColumnBatch& rows, std::span<const Timestamp> times);
 
 }  // namespace weir

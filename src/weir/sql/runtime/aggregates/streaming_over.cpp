@@ -12,6 +12,7 @@
 #include <weir/sql/runtime/aggregates/due_queue.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
 #include <weir/sql/runtime/aggregates/grouper.hpp>
+#include <weir/sql/runtime/aggregates/output_pace.hpp>
 #include <weir/sql/runtime/aggregates/over_aggregate.hpp>
 #include <weir/sql/runtime/aggregates/window_clock.hpp>
 #include <weir/table/row_codec.hpp>
@@ -49,6 +50,9 @@ struct OverPartition {
 };
 
 struct OverPartitionCodec : GroupCodecBase<OverPartition> {
+  [[nodiscard]] std::size_t heap_bytes(const RowKey& key, const OverPartition& partition) const {
+    return key.heap_bytes() + accumulators->bytes_of(partition.group.get());
+  }
   void write_value(ByteWriter& out, const OverPartition& partition) const {
     accumulators->write(partition.group.get(), out);
     out.fixed(partition.latest);
@@ -94,13 +98,14 @@ class StreamingOver final : public Operator {
 
   Work process(int /*input*/, BatchPtr input) override {
     const auto& batch = static_cast<const ColumnBatch&>(*input);
-    if (by_event_time_) {
-      hold_until_watermark(batch);
-    } else {
-      clean_up();
-      advance_at_once(batch);
+    if (by_event_time_) co_return hold_until_watermark(batch);
+    clean_up();
+    for (std::size_t begin = 0, end = 0; begin < batch.size(); begin = end) {
+      if (begin > 0) co_await Pause::output;
+      end = std::min(batch.size(), begin + pace_.rows());
+      advance_at_once(end - begin == batch.size() ? batch
+                                                  : static_cast<const ColumnBatch&>(*input->extract(begin, end)));
     }
-    return {};
   }
 
   Work on_watermark(Timestamp watermark) override {
@@ -182,7 +187,7 @@ class StreamingOver final : public Operator {
   void release_some(Timestamp watermark) {
     ids_.clear();
     times_.clear();
-    for (const std::size_t most = context().batch_rows(); !waiting_.empty(); waiting_.pop()) {
+    for (const std::size_t most = std::min(context().batch_rows(), pace_.rows()); !waiting_.empty(); waiting_.pop()) {
       const auto [time, arrival, id] = waiting_.top();
       if (time > watermark || (ids_.size() >= most && time != times_.back())) break;
       ids_.push_back(id);
@@ -226,6 +231,7 @@ class StreamingOver final : public Operator {
     }
     std::vector<Column> results = grouper_.accumulators().make_results(batch.size());
     grouper_.accumulators().play(steps_, arguments_for(batch), results, row_steps_);
+    pace_.observe(batch.size(), results);
     for (const EntryId id : leaving_) rows_->erase(id);
 
     std::vector<ColumnPtr> columns = batch.columns();
@@ -323,6 +329,7 @@ class StreamingOver final : public Operator {
   std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;
   std::vector<EntryId> next_in_frame_;  ///< By the id of a row.
   DueQueue idle_;
+  OutputPace pace_{grouper_.accumulators().groups_grow()};
 
   // Reused from batch to batch.
   PackedRows packed_;

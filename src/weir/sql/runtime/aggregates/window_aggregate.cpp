@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/sql/runtime/aggregates/final_aggregate.hpp>
 #include <weir/sql/runtime/aggregates/grouper.hpp>
 #include <weir/sql/runtime/aggregates/local_aggregate.hpp>
 #include <weir/sql/runtime/aggregates/session_aggregate.hpp>
@@ -147,9 +148,15 @@ OperatorFactory make_window_aggregate(WindowAggregateSpec spec) {
   WEIR_ASSERT(spec.phase == AggregatePhase::single || can_aggregate_in_two_phases(spec));
   check_aggregation(spec.aggregation);
   if (spec.window.shape == WindowShape::session) return make_session_aggregate(std::move(spec));
+  if (spec.attached && spec.window.progress == TimeProgress::clock) {
+    throw ConfigError(
+        "windows of processing time cannot be aggregated a second time by window_start and window_end, as nothing says "
+        "when their rows have all come. Use event time, or a new window over window_time.");
+  }
   const WindowGrid checked(spec.window);
   return [spec = std::move(spec)]() -> std::unique_ptr<Operator> {
     if (spec.phase == AggregatePhase::local) return make_local_aggregate(spec);
+    if (spec.window.progress == TimeProgress::end_of_input) return make_final_aggregate(spec);
     return std::make_unique<SlicedAggregate>(spec);
   };
 }

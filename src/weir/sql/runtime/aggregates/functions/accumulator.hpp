@@ -36,10 +36,11 @@ class Accumulator {
 
   [[nodiscard]] virtual std::size_t state_size() const = 0;
   [[nodiscard]] virtual std::size_t state_alignment() const = 0;
-  /// A plain state starts as zeros, owns nothing and is stored as its bytes. The next four are for the others.
+  /// A plain state starts as zeros, owns nothing and is stored as its bytes. The next five are for the others.
   [[nodiscard]] virtual bool is_plain() const = 0;
   virtual void construct(GroupState group) const = 0;
   virtual void destroy(GroupState group) const = 0;
+  [[nodiscard]] virtual std::size_t heap_bytes_of(GroupState group) const = 0;
   virtual void write(GroupState group, ByteWriter& out) const = 0;
   /// Into a state that is newly constructed.
   virtual void read(GroupState group, ByteReader& in) const = 0;

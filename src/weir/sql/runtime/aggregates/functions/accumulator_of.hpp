@@ -49,6 +49,10 @@ class AccumulatorOf final : public Accumulator {
   void construct(GroupState group) const override { new (group + offset) State(); }
   void destroy(GroupState group) const override { state_at(group + offset).~State(); }
 
+  [[nodiscard]] std::size_t heap_bytes_of(GroupState group) const override {
+    return heap_bytes(state_at(group + offset));
+  }
+
   void write(GroupState group, ByteWriter& out) const override {
     if constexpr (stores_itself) {
       function_.write(state_at(group + offset), out);

@@ -2,12 +2,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -15,6 +17,7 @@
 #include <weir/sql/functions/json_text.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
 #include <weir/sql/runtime/aggregates/functions/kept_value.hpp>
+#include <weir/table/decimal.hpp>
 #include <weir/table/nested.hpp>
 
 namespace weir {
@@ -24,14 +27,14 @@ namespace {
 template <class Key>
 using ValueCounts = std::map<Key, std::int64_t, StoredLess>;
 
+/// Gives the new count.
 template <class Key, class T>
-void count_value(ValueCounts<Key>& counts, const T& value, std::int64_t weight) {
-  const auto place = counts.lower_bound(value);
-  if (place == counts.end() || StoredLess{}(value, place->first)) {
-    counts.emplace_hint(place, value, weight);
-  } else if ((place->second += weight) == 0) {
-    counts.erase(place);
-  }
+std::int64_t count_value(ValueCounts<Key>& counts, const T& value, std::int64_t weight) {
+  auto place = counts.lower_bound(value);
+  if (place == counts.end() || StoredLess{}(value, place->first)) place = counts.emplace_hint(place, value, 0);
+  const std::int64_t count = place->second += weight;
+  if (count == 0) counts.erase(place);
+  return count;
 }
 
 template <class Key>
@@ -90,11 +93,49 @@ std::optional<DataType> resolve_extreme(std::span<DataType> arguments) {
   return arguments[0].is_nested() ? std::nullopt : std::optional(arguments[0]);
 }
 
+/// Counted numbers that can be found by rank. Each cursor stays where it was last used, so following a percentile from
+/// row to row takes a few steps and not a walk from the start.
+class RankedNumbers {
+ public:
+  void add(double value, std::int64_t weight) {
+    const std::int64_t after = count_value(counts_, value, weight);
+    const std::int64_t gained = std::max<std::int64_t>(after, 0) - std::max<std::int64_t>(after - weight, 0);
+    total_ += gained;
+    for (Cursor& cursor : cursors_) cursor.below += StoredLess{}(value, cursor.value) ? gained : 0;
+  }
+
+  /// `rank` counts from 1, up to `total`.
+  [[nodiscard]] double at(std::int64_t rank, std::size_t cursor_index) const {
+    if (cursors_.size() <= cursor_index) cursors_.resize(cursor_index + 1);
+    auto& [value, below] = cursors_[cursor_index];
+    const auto count_at = [](auto place) { return std::max<std::int64_t>(place->second, 0); };
+    auto place = counts_.lower_bound(value);
+    while (below >= rank) below -= count_at(--place);
+    while (below + count_at(place) < rank) below += count_at(place++);
+    return value = place->first;
+  }
+
+  [[nodiscard]] std::int64_t total() const { return total_; }
+  [[nodiscard]] const ValueCounts<double>& counts() const { return counts_; }
+
+ private:
+  struct Cursor {
+    double value = -std::numeric_limits<double>::infinity();
+    std::int64_t below = 0;  ///< How many numbers are less.
+  };
+
+  ValueCounts<double> counts_;
+  std::int64_t total_ = 0;
+  mutable std::vector<Cursor> cursors_;
+};
+
 struct Percentile {
   using Input = ArgumentRow;
   struct State {
-    ValueCounts<double> counts;
+    RankedNumbers numbers;
     std::string percentages;  ///< A packed array.
+
+    [[nodiscard]] std::size_t heap_bytes() const { return weir::heap_bytes(numbers.counts()); }
   };
 
   bool of_array;
@@ -102,7 +143,10 @@ struct Percentile {
   void add(State& state, ArgumentRow row, int weight) const {
     const std::int64_t frequency = row.size() > 2 ? row[2].as<std::int64_t>() : 1;
     if (frequency <= 0) return;
-    count_value(state.counts, row[0].as<double>(), frequency * weight);
+    if (frequency > std::numeric_limits<std::int64_t>::max() / 2 - state.numbers.total()) {
+      throw_overflow("the sum of PERCENTILE's frequencies", DataType::bigint());
+    }
+    state.numbers.add(row[0].as<double>(), frequency * weight);
     if (!state.percentages.empty()) return;
     if (of_array) {
       state.percentages = row[1].as<std::string_view>();
@@ -112,37 +156,43 @@ struct Percentile {
   }
 
   static void merge(State& into, const State& from) {
-    merge_counts(into.counts, from.counts);
+    for (const auto& [value, count] : from.numbers.counts()) into.numbers.add(value, count);
     if (into.percentages.empty()) into.percentages = from.percentages;
   }
 
   void emit(const State& state, Column& out) const {
-    std::int64_t total = 0;
-    for (const auto& [value, count] : state.counts) total += std::max<std::int64_t>(count, 0);
-    if (total == 0 || state.percentages.empty()) return out.push_null();
+    if (state.numbers.total() == 0 || state.percentages.empty()) return out.push_null();
     ElementReader percentages(state.percentages);
-    if (!of_array) return out.push(interpolate(state.counts, total, percentages.next()));
+    if (!of_array) return out.push(interpolate(state.numbers, percentages.next(), 0));
     std::string packed;
-    while (!percentages.done()) append_element(packed, interpolate(state.counts, total, percentages.next()));
+    for (std::size_t i = 0; !percentages.done(); ++i)
+      append_element(packed, interpolate(state.numbers, percentages.next(), i));
     out.push_string(packed);
   }
 
-  static double interpolate(const ValueCounts<double>& counts, std::int64_t total, ValueView percentage) {
+  static double interpolate(const RankedNumbers& numbers, ValueView percentage, std::size_t cursor) {
     const auto share = percentage.as<double>();
     if (!(share >= 0 && share <= 1)) {
       throw DataError(fmt::format("the percentage of PERCENTILE must lie between 0 and 1, but is {}.", share));
     }
-    const double position = share * static_cast<double>(total - 1) + 1;
+    const auto at = [&](double rank) {
+      return numbers.at(std::min(static_cast<std::int64_t>(rank), numbers.total()), cursor);
+    };
+    const double position = share * static_cast<double>(numbers.total() - 1) + 1;
     const double below = std::floor(position);
     const double above = std::ceil(position);
-    std::optional<double> lower;
-    double seen = 0;
-    for (const auto& [value, count] : counts) {
-      seen += static_cast<double>(std::max<std::int64_t>(count, 0));
-      if (!lower && seen >= below) lower = value;
-      if (seen >= above) return *lower == value ? value : (above - position) * *lower + (position - below) * value;
-    }
-    return counts.rbegin()->first;
+    const double lower = at(below);
+    const double upper = at(above);
+    return lower == upper ? lower : (above - position) * lower + (position - below) * upper;
+  }
+
+  static void write(const State& state, ByteWriter& out) {
+    serialize(out, state.numbers.counts());
+    out.string(state.percentages);
+  }
+  static void read(State& state, ByteReader& in) {
+    for (const auto& [value, count] : deserialize<ValueCounts<double>>(in)) state.numbers.add(value, count);
+    state.percentages = in.string();
   }
 };
 

@@ -25,6 +25,8 @@ class GrowingSequence {
   void add(ValueView value, int /*weight*/) { append_element(packed_, value); }
   [[nodiscard]] std::string_view packed(std::string& /*scratch*/) const { return packed_; }
 
+  [[nodiscard]] std::size_t heap_bytes() const { return packed_.capacity(); }
+
  private:
   std::string packed_;
 };
@@ -56,6 +58,7 @@ class RetractableSequence {
     return scratch;
   }
   [[nodiscard]] std::size_t size() const { return elements_.size(); }
+  [[nodiscard]] std::size_t heap_bytes() const { return weir::heap_bytes(elements_) + weir::heap_bytes(positions_); }
   [[nodiscard]] ValueView front() const { return ElementReader(elements_.begin()->second).next(); }
   [[nodiscard]] ValueView back() const { return ElementReader(elements_.rbegin()->second).next(); }
 
@@ -71,6 +74,8 @@ struct SequenceFunction {
   struct State {
     Sequence values;
     std::string separator = ",";
+
+    [[nodiscard]] std::size_t heap_bytes() const { return values.heap_bytes(); }
   };
 
   Result result;

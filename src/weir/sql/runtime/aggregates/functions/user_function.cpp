@@ -12,6 +12,8 @@ struct UserAggregateAdapter {
   using Input = ArgumentRow;
   struct State {
     mutable std::unique_ptr<UserAccumulator> accumulator;  ///< Made when first needed.
+
+    [[nodiscard]] static std::size_t heap_bytes() { return 64; }  // A guess: only the user knows.
   };
 
   UserAggregatePtr function;
