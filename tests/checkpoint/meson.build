@@ -7,3 +7,4 @@ suites += {
     'uses': ['operators'],
   },
 }
+suites += {'coordinator': {'sources': files('coordinator_test.cpp'), 'uses': ['checkpoint']}}

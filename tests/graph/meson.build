@@ -2,6 +2,11 @@ suites += {
   'job_graph': {
     'sources': files(
       'job_graph_test.cpp',
+  'scheduling': {
+    'sources': files(
+      'restart_strategy_test.cpp',
+      'scheduler_test.cpp',
+      'slot_test.cpp',
     ),
     'uses': ['graph'],
   },

@@ -64,6 +64,7 @@ JobStorage::Start JobStorage::restore(FencingToken token) {
   const auto lock = enter(token);
   if (!store_) {
     store_.emplace(files_, options_, task_services_->context.id, graph_.name);
+    task_services_->context.lineage = store_->lineage();
     if (store_->latest()) last_id_ = store_->latest()->id;
   }
   Start start = latest();
@@ -74,6 +75,7 @@ JobStorage::Start JobStorage::restore(FencingToken token) {
   committers_.clear();
   commit_latest();
   discard_uncommitted();
+  store_->remove_abandoned_jobs([this](const std::string& lineage) { discard_output_of(lineage); });
   store_->tidy(last_id_);
   return start;
 }
@@ -132,7 +134,7 @@ void JobStorage::close(FencingToken token, JobState outcome) {
   try {
     if (settled_ && !in_doubt_) discard_uncommitted();
   } catch (const std::exception& failure) {
-    log::warn("{}", failure.what());
+    log::at(task_services_->context.services.simulated ? log::Level::debug : log::Level::warn, "{}", failure.what());
   }
   const bool erase = outcome == JobState::finished   ? options_.delete_when_finished
                      : outcome == JobState::canceled ? options_.delete_when_cancelled
@@ -187,6 +189,17 @@ void JobStorage::commit_latest() {
     if (!committables.empty() || input_ended) committer.commit(committables, input_ended);
   });
   settled_ = true;
+}
+
+void JobStorage::discard_output_of(const std::string& lineage) {
+  JobContext earlier = task_services_->context;
+  earlier.lineage = lineage;
+  for (const JobVertex& vertex : graph_.vertices) {
+    for (const OperatorSpec& spec : *vertex.chain) {
+      if (spec.logic.make_committer)
+        spec.logic.make_committer(earlier, spec.id)->discard_uncommitted(held_by_savepoints_[spec.id]);
+    }
+  }
 }
 
 void JobStorage::discard_uncommitted() {

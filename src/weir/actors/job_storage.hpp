@@ -75,6 +75,7 @@ class JobStorage {
   [[nodiscard]] Start add(Checkpoint checkpoint);
   void commit_latest();
   void discard_uncommitted();
+  void discard_output_of(const std::string& lineage);
   template <class Call>
   void for_each_committer(std::string_view doing, Call call);
 

@@ -16,6 +16,7 @@ parts += {
       'resource_manager.cpp',
       'simulation.cpp',
       'simulation/inspection.cpp',
+      'simulation/paced_source.cpp',
       'simulation/simulated_cluster.cpp',
       'simulation/simulated_disk.cpp',
       'simulation/simulated_runtime.cpp',

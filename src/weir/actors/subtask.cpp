@@ -50,6 +50,8 @@ class Subtask final : public Actor {
       if (slice.reports.empty()) report();
     }
     for (TaskReport& event : slice.reports) std::visit([&](auto& happened) { hear(happened); }, event);
+    if (slice.aligning > last_aligning_)
+      note<log::Level::debug>("is aligning checkpoint {}", last_aligning_ = slice.aligning);
     alarm_ = slice.wake_after ? std::optional(now() + *slice.wake_after) : std::nullopt;
     if (slice.next == Slice::Next::run_again && !std::exchange(will_keep_working_, true)) {
       static const auto letter = std::make_shared<const Letter>(Letter{KeepWorking{}});
@@ -102,6 +104,7 @@ class Subtask final : public Actor {
   std::optional<Task> task_;
   TaskUpdate update_;
   std::optional<Nanos> alarm_;
+  CheckpointId last_aligning_ = 0;
   bool will_keep_working_ = false;
 };
 

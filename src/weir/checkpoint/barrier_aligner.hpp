@@ -23,6 +23,7 @@ class BarrierAligner {
   void abort(CheckpointId id);
 
   [[nodiscard]] bool aligning() const { return current_ != nullptr; }
+  [[nodiscard]] CheckpointId current_id() const { return current_ ? current_->id : 0; }
   [[nodiscard]] bool blocked(std::size_t channel) const;
   /// The barrier, once, if it is complete. That unblocks all channels.
   [[nodiscard]] std::shared_ptr<const Barrier> take_aligned();

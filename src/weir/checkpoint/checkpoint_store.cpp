@@ -84,7 +84,7 @@ void CheckpointStore::resume_from_folder(const std::string& job_name) {
     latest_path_ = completed_checkpoints(files_, *newest).back();
     if (resumable_ && *newest != folder) lock(*newest);
     if (resumable_) job_folder_ = *newest;
-    if (resumable_) remove_abandoned_jobs(folder);
+
     return;
   }
   if (resumable_ && Id128::parse(name_of(folder))) {
@@ -114,10 +114,13 @@ void CheckpointStore::take_over(const std::string& job_folder) {
   }
 }
 
-void CheckpointStore::remove_abandoned_jobs(const std::string& folder) {
-  for (const std::string& job : job_folders(files_, folder)) {
+void CheckpointStore::remove_abandoned_jobs(const std::function<void(const std::string& lineage)>& before_removing) {
+  if (!resumable_) return;
+  for (const std::string& job : job_folders(files_, options_.recovery_path)) {
     const auto unused = job == job_folder_ ? nullptr : files_.try_lock(job);
-    if (unused && completed_checkpoints(files_, job).empty()) remove_quietly(job);
+    if (!unused || !completed_checkpoints(files_, job).empty()) continue;
+    before_removing(name_of(job));
+    files_.remove(job);
   }
 }
 
@@ -219,7 +222,7 @@ void CheckpointStore::remove_quietly(const std::string& path) {
   try {
     files_.remove(path);
   } catch (const IoError& failure) {
-    log::warn("{}", failure.what());
+    log::info("{}", failure.what());
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -45,6 +46,11 @@ class CheckpointStore {
   /// Where tasks write their state files; empty if checkpoints are kept in memory.
   [[nodiscard]] std::string state_folder() const;
 
+  /// The name of the job's folder, or without one, its id. See JobContext::lineage.
+  [[nodiscard]] std::string lineage() const { return job_folder_.empty() ? job_.hex() : name_of(job_folder_); }
+  /// In the folder that the job resumes from, removes what runs left that were killed before their first checkpoint.
+  void remove_abandoned_jobs(const std::function<void(const std::string& lineage)>& before_removing);
+
   /// Makes the checkpoint durable, and the latest. If it throws, the checkpoint does not exist, unless the error is
   /// a PermanentError: then that is unknown.
   void add(Checkpoint checkpoint);
@@ -71,7 +77,7 @@ class CheckpointStore {
   void find_start(const std::string& job_name);
   void resume_from_folder(const std::string& job_name);
   void take_over(const std::string& job_folder);
-  void remove_abandoned_jobs(const std::string& folder);
+
   void lock(const std::string& folder);
   void write(Checkpoint& checkpoint, const std::string& folder, const std::string& state_folder);
   void remove_quietly(const std::string& path);

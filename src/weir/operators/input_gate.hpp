@@ -26,6 +26,8 @@ class InputGate {
 
   void trigger(const Barrier& barrier);
   void abort(CheckpointId id) { aligner_.abort(id); }
+  /// The checkpoint whose barrier has come on some channels and not on all, or 0.
+  [[nodiscard]] CheckpointId aligning() const { return ports_.empty() ? 0 : aligner_.current_id(); }
   /// How long the last barrier took from its first channel to its last.
   [[nodiscard]] Nanos alignment_time() const { return alignment_time_; }
 

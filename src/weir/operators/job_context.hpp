@@ -23,6 +23,9 @@ struct JobContext {
   bool sources_can_wait = false;
   /// Files registered with the job: their paths by name.
   std::map<std::string, std::string> cached_files;
+  /// Shared by the runs that resume one another in a checkpoint folder, and by no job that runs beside this one. A sink
+  /// that names its uncommitted output by it can discard what a killed run left.
+  std::string lineage = id.hex();
 };
 
 }  // namespace weir

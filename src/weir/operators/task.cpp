@@ -95,6 +95,7 @@ class Task::Runner final : ChainHost {
     }
     if (slice.next == Slice::Next::ended) activity_ = Activity::ended;
     publish_metrics();
+    slice.aligning = gate_.aligning();
     return slice;
   }
 
@@ -200,7 +201,7 @@ class Task::Runner final : ChainHost {
   }
 
   void finish(Slice& slice) {
-    TaskFinished finished{.last_barrier = checkpoints_.last_barrier()};
+    TaskFinished finished;
     for (const auto& chained : chain_.operators()) finished.snapshot.operators.push_back(chained->snapshot());
     chain_.close();
     slice.reports.emplace_back(std::move(finished));

@@ -61,8 +61,6 @@ struct CheckpointDeclined {
 /// other, this snapshot stands.
 struct TaskFinished {
   TaskSnapshot snapshot;
-  /// The last barrier that it passed on.
-  CheckpointId last_barrier = 0;
 };
 /// The last report.
 struct TaskFailed {
@@ -83,6 +81,8 @@ struct Slice {
   Next next = Next::park;
   std::optional<Nanos> wake_after;
   std::vector<TaskReport> reports;
+  /// The checkpoint whose barrier has come on some channels and not yet on all, or 0.
+  CheckpointId aligning = 0;
 };
 
 /// One attempt at a subtask: its inputs, its chain and its outputs. It knows nothing of actors, never waits and never

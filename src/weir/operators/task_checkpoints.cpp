@@ -16,7 +16,7 @@ struct TaskCheckpoints::Write {
 
 void TaskCheckpoints::begin(const Barrier& barrier, Nanos alignment_time) {
   pending_.reset();
-  last_barrier_ = barrier.id;
+
   const std::uint64_t inline_limit =
       task_.job->configuration.memory_size("execution.checkpointing.data-inline-threshold");
   pending_ = Pending{

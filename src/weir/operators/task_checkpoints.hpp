@@ -31,7 +31,6 @@ class TaskCheckpoints {
   [[nodiscard]] bool settled() const { return !pending_ && writes_.empty(); }
   /// Whether a stopping savepoint has passed the whole chain, so that the subtask must hold still.
   [[nodiscard]] bool stopped() const { return stopped_by_ != 0; }
-  [[nodiscard]] CheckpointId last_barrier() const { return last_barrier_; }
 
  private:
   struct Write;
@@ -51,7 +50,7 @@ class TaskCheckpoints {
   std::optional<Pending> pending_;
   std::vector<std::shared_ptr<Write>> writes_;
   std::uint64_t writes_started_ = 0;
-  CheckpointId last_barrier_ = 0;
+
   CheckpointId stopped_by_ = 0;
 };
 

@@ -37,8 +37,11 @@ std::optional<ClusterNode> SimulatedCluster::leader() const {
 }
 
 std::string SimulatedCluster::leftover() const {
-  for (const auto& [id, entry] : context_->task_managers()) {
-    if (entry.taken > 0) return fmt::format("{} of TaskManager {}'s slots are still taken", entry.taken, id);
+  const auto listed = context_->task_managers();
+  for (const ClusterNode node : runtime.live_nodes(ClusterNode::Role::task_manager)) {
+    const auto entry = listed.find(node.index);
+    if (entry == listed.end()) return fmt::format("TaskManager {} has not rejoined the cluster", node.index);
+    if (entry->second.taken > 0) return fmt::format("TaskManager {} has a slot that is still taken", node.index);
   }
   if (!runtime.live_subtasks().empty()) return "a subtask is still running";
   for (const std::string& actor : runtime.live_actors()) {

@@ -17,7 +17,7 @@ namespace weir {
 struct Pace {
   Nanos network = std::chrono::microseconds(200);  ///< From one node to another.
   Nanos disk = std::chrono::microseconds(500);     ///< Before work posted to an I/O thread is done.
-  Nanos work = std::chrono::microseconds(100);     ///< What a subtask spends between two looks at the clock.
+  Nanos work = std::chrono::microseconds(50);      ///< What a subtask spends between two looks at the clock.
 };
 
 /// Runs actors and their I/O on the calling thread, in virtual time, in an order that depends on the seed alone.

@@ -2,12 +2,14 @@
 #include <set>
 
 #include <weir/actors/simulation/inspection.hpp>
+#include <weir/actors/simulation/paced_source.hpp>
 #include <weir/actors/simulation/trial.hpp>
 
 namespace weir {
 namespace {
 
 constexpr int missed_heartbeats = 3;
+constexpr Nanos time_for_a_batch = std::chrono::milliseconds(3);
 
 std::string as_option(Nanos duration) {
   return fmt::format("{} ms", std::max<std::int64_t>(1, std::chrono::ceil<Duration>(duration).count()));
@@ -50,6 +52,10 @@ void Trial::configure() {
   const auto stretched = [&](Nanos usual) { return varied(usual, usual / 4 + up_to(2 * usual)); };
   Pace& pace = cluster_.runtime.pace;
   pace = {.network = stretched(pace.network), .disk = stretched(pace.disk), .work = stretched(pace.work)};
+  for (StreamNode& node : job_.graph.nodes) {
+    if (node.logic.source)
+      node.logic.source = make_paced_source(node.logic.source, stretched(time_for_a_batch), random_.next());
+  }
   heartbeat_ = std::chrono::ceil<Duration>(std::max<Nanos>(span / 4, Duration(10)));
 
   Configuration& options = job_.graph.configuration;

@@ -151,8 +151,7 @@ class PartCommitter final : public Committer {
 }  // namespace
 
 std::string staging_folder(const std::string& folder, const JobContext& job, OperatorId sink) {
-  const std::string recovery = job.configuration.text("execution.state-recovery.path");
-  return join_path(folder, ".weir-" + Id128::hash_of(sink.hex() + (recovery.empty() ? job.id.hex() : recovery)).hex());
+  return join_path(folder, ".weir-" + Id128::hash_of(sink.hex() + job.lineage).hex());
 }
 
 CommitterFactory make_part_committer(std::string folder, FileSinkOptions options) {

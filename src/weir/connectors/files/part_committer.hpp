@@ -16,7 +16,7 @@ struct StagedPart {
   Timestamp watermark = max_timestamp;
 };
 
-/// The hidden folder where a sink's parts wait. Runs that resume from the same recovery path share it, so that each
+/// The hidden folder where a sink's parts wait. Runs that resume one another share it, so that each
 /// clears away what a killed one left; no other job touches it.
 [[nodiscard]] std::string staging_folder(const std::string& folder, const JobContext& job, OperatorId sink);
 
