@@ -132,8 +132,7 @@ class CastBuilder {
 
   [[nodiscard]] Caster from_text() const {
     return each_row<std::string_view>([parse = text_parser(to_), zone = zone_](std::string_view text, Column& out) {
-      // The formats read ISO 8601's T, but Flink's CAST does not.
-      if (out.type().is_datetime() && text.size() > 10 && text[10] == 'T') return false;
+      if (out.type().is_datetime() && !has_sql_shape(text)) return false;
       return parse(text, out, zone) || parse(loosely_read(text, out.type()), out, zone);
     });
   }

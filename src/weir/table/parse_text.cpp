@@ -254,6 +254,12 @@ std::optional<std::int64_t> parse_time(std::string_view text) {
 
 std::optional<Moment> parse_timestamp(std::string_view text) { return parse_whole(text, take_timestamp); }
 
+bool has_sql_shape(std::string_view timestamp) {
+  if (timestamp.size() <= 10) return true;
+  return timestamp[10] != 'T' &&
+         ((timestamp.size() > 16 && timestamp[16] == ':') || std::count(timestamp.begin(), timestamp.end(), ':') != 1);
+}
+
 std::optional<std::int64_t> parse_zone_offset(std::string_view text) {
   text = without_blanks(text);
   if (text == "Z") return 0;

@@ -33,7 +33,10 @@ namespace weir {
 [[nodiscard]] std::optional<std::int64_t> parse_zone_offset(std::string_view text);
 /// A date, then optionally a space or a T and a time. `ticks_of` gives the stored value.
 [[nodiscard]] std::optional<Moment> parse_timestamp(std::string_view text);
-/// The same, then optionally `Z` or an offset such as `+02:00`; without one, the time is on the clock of `zone`.
+/// False for what the formats read but CAST does not: a T after the date, or a date and a time without seconds.
+[[nodiscard]] bool has_sql_shape(std::string_view timestamp);
+/// Like `parse_timestamp`, then optionally `Z` or an offset such as `+02:00`; without one, the time is on the clock of
+/// `zone`.
 [[nodiscard]] std::optional<Moment> parse_instant(std::string_view text, const TimeZone& zone);
 
 /// Adds to `column` what `text` spells in the column's type, which is not nested, by the parsers above and with its

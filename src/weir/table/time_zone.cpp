@@ -1,5 +1,6 @@
 #include <chrono>
 #include <optional>
+#include <utility>
 
 #include <cctz/time_zone.h>
 #include <fmt/core.h>
@@ -24,6 +25,13 @@ cctz::time_point<cctz::seconds> zone_time_point(std::int64_t seconds) {
 
 std::optional<cctz::time_zone> load_zone(std::string_view name) {
   if (name == "default") return cctz::local_time_zone();
+  constexpr std::pair<std::string_view, std::string_view> java_short_names[] = {
+      {"PST", "America/Los_Angeles"}, {"CST", "America/Chicago"}, {"AST", "America/Anchorage"},
+      {"BET", "America/Sao_Paulo"},   {"ECT", "Europe/Paris"},    {"IST", "Asia/Kolkata"},
+      {"CTT", "Asia/Shanghai"},       {"JST", "Asia/Tokyo"},      {"AET", "Australia/Sydney"}};
+  for (const auto& [short_name, full_name] : java_short_names) {
+    if (name == short_name) name = full_name;
+  }
   const bool prefixed = name.starts_with("GMT") || name.starts_with("UTC");
   const std::string_view offset = name.substr(prefixed ? 3 : 0);
   if (prefixed && offset.empty()) return cctz::utc_time_zone();

@@ -5,6 +5,7 @@
 #include <weir/core/errors.hpp>
 #include <weir/sql/functions/evaluator.hpp>
 #include <weir/sql/functions/registry.hpp>
+#include <weir/sql/functions/text_search.hpp>
 #include <weir/table/text.hpp>
 
 #include "tests/support/random_values.hpp"
@@ -235,6 +236,21 @@ TEST_CASE("no function misbehaves on any arguments that it accepts") {
       } catch (const DataError&) {
       }
     }
+  }
+}
+
+TEST_CASE("every place of a byte is found, at any length of text") {
+  Random random(15);
+  for (std::size_t size = 0; size < 200; ++size) {
+    std::string text;
+    std::vector<std::size_t> expected;
+    while (text.size() < size) {
+      if (random.chance(0.2)) expected.push_back(text.size());
+      text += !expected.empty() && expected.back() == text.size() ? '/' : 'x';
+    }
+    std::vector<std::size_t> found;
+    for_each_position(text, '/', [&](std::size_t at) { return found.push_back(at), true; });
+    REQUIRE(found == expected);
   }
 }
 

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <fmt/core.h>
 
+#include <weir/core/errors.hpp>
 #include <weir/core/keys.hpp>
 #include <weir/sql/functions/executors.hpp>
 #include <weir/table/decimal.hpp>
@@ -77,8 +79,16 @@ constexpr auto decimal_order = [](const Expr& call) {
   };
 };
 
+void refuse_text_with_number(const DataType& a, const DataType& b) {
+  if ((a.is_string() && b.is_numeric()) || (a.is_numeric() && b.is_string())) {
+    throw ConfigError(
+        fmt::format("cannot test {} and {} for equality. CAST one to the type of the other.", a.name(), b.name()));
+  }
+}
+
 /// `(a, b) = (c, d)` is `a = c AND b = d`, which is NULL if a field is.
 ExprPtr expand_equality(const Exprs& args) {
+  refuse_text_with_number(args[0]->type, args[1]->type);
   if (!args[0]->is_call("ROW") || !args[1]->is_call("ROW") || args[0]->args.size() != args[1]->args.size()) {
     return compare_wide_decimals("=", args, 18);
   }
@@ -101,6 +111,7 @@ ExprPtr make_between(const ExprPtr& value, const ExprPtr& low, const ExprPtr& hi
 ExprPtr expand_in(const Exprs& args) {
   const DataType& type = args[0]->type;
   const auto plain = [&](const ExprPtr& item) {
+    refuse_text_with_number(type, item->type);
     const auto common = comparison_type(type, item->type);
     return item->constant && common &&
            (common->is_floating() || common->scale() >= std::max(type.scale(), item->type.scale()));
@@ -183,7 +194,7 @@ constexpr Function comparison_table[] = {
      .parameters = "a ANY, b ANY",
      .result = "BOOLEAN",
      .syntax = "a = b",
-     .help = "Whether they are equal. Text that is compared with a number, a date or a time is read as one.",
+     .help = "Whether they are equal. Text that is compared with a date or a time is read as one.",
      .example = {"1 = 1.0", "TRUE"},
      .body = comparison_body<std::equal_to<>>,
      .type = comparable_operands,

@@ -79,7 +79,8 @@ struct Reading {
       number = number * 10 + rest[digits] - '0';
     }
     rest.remove_prefix(digits);
-    if (digits == 0 || (number_follows && digits < most)) return false;
+    const bool exact_width = number_follows || (!older_dialect && (token.count > 1 || token.letter == 'S'));
+    if (digits == 0 || (exact_width && digits != token.count)) return false;
     switch (token.letter) {
       case 'y':
       case 'u':

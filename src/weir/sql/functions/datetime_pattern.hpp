@@ -14,7 +14,7 @@ namespace weir {
 class DatetimePattern {
  public:
   /// Flink's functions follow one of two Java classes. In the older, `S` counts milliseconds, `u` is the day of the
-  /// week, brackets are plain, and text may go on after the pattern.
+  /// week, brackets are plain, numbers may have any width, and text may go on after the pattern.
   enum class Dialect : std::uint8_t { date_time_formatter, simple_date_format };
 
   /// Throws DataError if it is malformed.

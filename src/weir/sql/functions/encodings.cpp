@@ -52,7 +52,7 @@ constexpr auto sha2_digest = [](const Expr&) {
 
 struct Charset {
   std::string_view name;
-  std::int32_t limit;  ///< Of a set of single bytes, or 0.
+  std::int32_t limit = 0;  ///< Of a set of single bytes, or 0.
   bool wide = false;
   bool big_endian = true;
 };
@@ -225,11 +225,17 @@ constexpr Function encoding_table[] = {
      .result = "STRING",
      .help = "The inverse, or NULL if an escape is malformed.",
      .example = {"URL_DECODE('a+%C3%A9')", "a é"},
-     .body = each_row([](std::string& out, std::string_view text) { return url_decode(out, text); })},
+     .body = each_row([](std::string& out, std::string_view text) {
+       std::string bytes;
+       const bool decoded = url_decode(bytes, text);
+       decode_text(out, bytes, {});
+       return decoded;
+     })},
     {.name = "PARSE_URL",
      .parameters = "url STRING, part STRING",
      .result = "STRING",
-     .help = "A URL's PROTOCOL, AUTHORITY, USERINFO, HOST, FILE, PATH, QUERY or REF, or NULL.",
+     .help = "A URL's PROTOCOL, AUTHORITY, USERINFO, HOST, FILE, PATH, QUERY or REF. NULL unless it is an http, https, "
+             "ftp, file or mailto URL.",
      .example = {"PARSE_URL('https://example.org:8443/a?q=1', 'HOST')", "example.org"},
      .body = each_row([](std::string_view url, std::string_view part) { return url_part(url, part); })},
     {.name = "PARSE_URL",

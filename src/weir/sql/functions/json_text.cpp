@@ -45,7 +45,7 @@ void append_json(std::string& out, ValueView value, const DataType& type) {
     out += value.as<bool>() ? "true" : "false";
   } else if (type.is_exact() || (type.is_floating() && std::isfinite(value.as<double>()))) {
     char text[max_scalar_text];
-    append_json_number(out, {text, write_scalar(text, value, type, {})});
+    append_json_number(out, {text, write_scalar(text, value, type.is_floating() ? DataType::float64() : type, {})});
   } else if (type.is_binary()) {
     append_base64(out += '"', value.as<std::string_view>());
     out += '"';

@@ -1,40 +1,73 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace weir {
 
-/// Like `std::string_view::find`, but never quadratic, and without a call for a byte that is near.
-[[nodiscard]] inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
-  if (from > text.size() || wanted.size() > text.size() - from) return std::string_view::npos;
-  if (wanted.size() == 1 && text.size() - from >= 16) {
-    constexpr std::uint64_t ones = 0x0101010101010101;
-    for (const std::size_t at : {from, from + 8}) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, text.data() + at, sizeof word);
-      word ^= ones * static_cast<unsigned char>(wanted[0]);
-      const std::uint64_t zeros = (word - ones) & ~word & ones * 0x80;
-      if (zeros != 0) return at + std::countr_zero(zeros) / 8;
+/// Calls `visit(position)` for each place of `byte` in `text`, until it returns false; then this does too.
+/// Values are short, so it is inline: a call to choose wider instructions would cost more than they save.
+template <class Visit>
+bool for_each_position(std::string_view text, char byte, Visit visit) {
+  std::size_t at = 0;
+#ifdef __SSE2__
+  const auto places = [&](std::size_t start) {
+    const __m128i block = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + start));
+    return static_cast<std::uint32_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(byte))));
+  };
+  // A block that would pass the end is read from further back.
+  const auto places_from = [&](std::size_t start) {
+    const std::size_t read_at = std::min(start, text.size() - 16);
+    return static_cast<std::uint64_t>(places(read_at)) >> (start - read_at);
+  };
+  for (; text.size() >= 16 && at < text.size(); at += 48) {
+    for (std::uint64_t found = places_from(at) | places_from(at + 16) << 16 | places_from(at + 32) << 32; found != 0;
+         found &= found - 1) {
+      if (!visit(at + std::countr_zero(found))) return false;
     }
   }
+#endif
+  for (; at < text.size(); ++at) {
+    if (text[at] == byte && !visit(at)) return false;
+  }
+  return true;
+}
+
+/// Like `std::string_view::find`, but never quadratic.
+[[nodiscard]] inline std::size_t find_text(std::string_view text, std::string_view wanted, std::size_t from = 0) {
+  if (from > text.size()) return std::string_view::npos;
   if (wanted.size() <= 16) return text.find(wanted, from);
-  const void* found = memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
+  const void* found = wanted.size() <= text.size() - from
+                          ? memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size())
+                          : nullptr;
   return found != nullptr ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
 }
 
 /// Calls `visit(piece)` for what lies between the separators, which are not empty, until it returns false.
 template <class Visit>
 void split_text(std::string_view text, std::string_view separator, Visit visit) {
-  for (std::size_t start = 0;;) {
-    const std::size_t end = find_text(text, separator, start);
-    const bool last = end == std::string_view::npos;
-    if (!visit(std::string_view(text.data() + start, (last ? text.size() : end) - start)) || last) return;
+  std::size_t start = 0;
+  const auto piece_until = [&](std::size_t end) {
+    const std::string_view piece(text.data() + start, end - start);
     start = end + separator.size();
+    return visit(piece);
+  };
+  if (separator.size() == 1) {
+    if (!for_each_position(text, separator[0], piece_until)) return;
+  } else {
+    for (std::size_t end = 0; (end = find_text(text, separator, start)) != std::string_view::npos;) {
+      if (!piece_until(end)) return;
+    }
   }
+  piece_until(text.size());
 }
 
 }  // namespace weir

@@ -79,7 +79,7 @@ constexpr auto format_epoch = [](const Expr& call, const EvaluationContext& cont
 /// SQL's own spelling is taken whatever the pattern.
 std::optional<DatetimePattern::Parsed> parse_either_way(std::string_view text, const DatetimePattern& pattern) {
   if (const auto parsed = pattern.parse(text)) return parsed;
-  const auto local = text.find('T') == std::string_view::npos ? parse_timestamp(text) : std::nullopt;
+  const auto local = has_sql_shape(text) ? parse_timestamp(text) : std::nullopt;
   return local ? std::optional<DatetimePattern::Parsed>({*local}) : std::nullopt;
 }
 

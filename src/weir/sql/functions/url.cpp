@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <charconv>
 
+#include <weir/core/spelling.hpp>
 #include <weir/sql/functions/text_search.hpp>
 #include <weir/sql/functions/url.hpp>
 #include <weir/table/text.hpp>
@@ -35,11 +37,12 @@ std::optional<std::string_view> url_part(std::string_view url, std::string_view 
   url = url.substr(0, url.find_last_not_of(' ') + 1);
   std::string_view protocol = url;
   auto file = cut_after(protocol, ':');
-  const auto in_protocol = [](char c) { return is_ascii_alphanumeric(c) || c == '+' || c == '-' || c == '.'; };
-  if (!file || protocol.empty() || protocol[0] <= '9' || !std::all_of(protocol.begin(), protocol.end(), in_protocol))
-    return std::nullopt;
-  if (!file->starts_with('/') && protocol != "mailto" && protocol != "file") return std::nullopt;
-  if (part == "PROTOCOL") return protocol;
+  // Flink knows no others.
+  constexpr std::array<std::string_view, 5> protocols{"https", "http", "ftp", "file", "mailto"};
+  const auto* known = std::find_if(protocols.begin(), protocols.end(),
+                                   [&](std::string_view name) { return equal_ignoring_case(name, protocol); });
+  if (!file || known == protocols.end()) return std::nullopt;
+  if (part == "PROTOCOL") return *known;
   const auto reference = cut_after(*file, '#');
   if (part == "REF") return reference;
   std::optional<std::string_view> authority;
