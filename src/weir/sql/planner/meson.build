@@ -6,6 +6,7 @@ parts += {
       'conditions.cpp',
       'describe.cpp',
       'filter_pushdown.cpp',
+      'improving_order.cpp',
       'join_stages.cpp',
       'lineage.cpp',
       'lowering.cpp',

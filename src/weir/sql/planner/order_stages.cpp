@@ -58,6 +58,7 @@ Stream StageBuilder::add_top_n(const PlanPtr& node, const logical::Rank& rank) {
   Stream rows = stream_of(node->input());
   const TopNSpec spec{.rank = rank_spec(rows.fields, rank),
                       .append_only = rows.changelog.append_only(),
+                      .improving_key = find_improving_key(*node, traits_),
                       .emit_update_before = emits_update_before(node),
                       .final_only = context_.batch_mode,
                       .state_ttl = state_ttl_};
@@ -68,8 +69,9 @@ Stream StageBuilder::add_top_n(const PlanPtr& node, const logical::Rank& rank) {
     local.rank.emit_rank = false;
     rows = add({"LocalTopN", details_of(*node), {make_top_n(std::move(local))}}, {rows}, rows.fields);
   }
-  Stage stage{
-      .name = "TopN", .logic = {make_top_n(spec)}, .state = keyed_state(!rank.partition.empty() || !spec.append_only)};
+  Stage stage{.name = "TopN",
+              .logic = {make_top_n(spec)},
+              .state = keyed_state(!rank.partition.empty() || (!spec.append_only && !spec.improving_key))};
   return add_stateful(node, std::move(stage), {partition(rows, rank.partition)}, node->fields);
 }
 

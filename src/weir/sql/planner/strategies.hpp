@@ -57,4 +57,7 @@ inline constexpr const char* time_attribute_advice =
     "A time attribute is a column with a WATERMARK, or one computed as PROCTIME(); expressions, regular joins and "
     "aggregates turn it into a plain timestamp. For bounded input, SET 'execution.runtime-mode' = 'batch' also works.";
 
+/// `TopNSpec::improving_key` for a Rank or a Sort, if its input is an aggregate whose rows can only move up.
+[[nodiscard]] std::optional<Columns> find_improving_key(const PlanNode& node, TraitCache& traits);
+
 }  // namespace weir::planner

@@ -1,4 +1,5 @@
 #include <weir/sql/planner/stage_builder.hpp>
+#include <weir/sql/planner/strategies.hpp>
 
 // A -U row costs as much as its +U, and an operator that gives them has to keep its old rows. So they are asked for
 // from the sinks down, and only where the +U alone would not do.
@@ -23,7 +24,7 @@ bool StageBuilder::needs_update_before_from(const PlanPtr& node, std::size_t inp
     return passed_down || !rows.keeps_updates_whole(filter->condition);
   if (const auto* join = node->as<logical::Join>(); join != nullptr && join->as_of && input == 1)
     return !rows.keyed_updates;
-  return true;
+  return !find_improving_key(*node, traits_);
 }
 
 }  // namespace weir::planner

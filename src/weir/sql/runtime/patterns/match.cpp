@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/core/log.hpp>
 #include <weir/sql/functions/operator_context.hpp>
 #include <weir/sql/runtime/aggregates/due_queue.hpp>
 #include <weir/sql/runtime/patterns/matcher.hpp>
@@ -63,6 +64,19 @@ class MatchOperator final : public SqlOperator<MatchSpec> {
   Work on_timer(Timestamp now) override {
     while (time_out(now)) co_await Pause::output;
     if (const auto next = time_outs_.next_time()) context().wake_at(*next);
+  }
+
+  Work finish() override {
+    if (spec.within) {
+      while (time_out(max_timestamp)) co_await Pause::output;
+    }
+    std::size_t waiting = 0;
+    partitions_->for_each([&](EntryId id) { waiting += partitions_->value(id).waiting.size(); });
+    if (waiting == 0) co_return;
+    log::warn(
+        "MATCH_RECOGNIZE left out {} matches, as Flink does: each waited for an earlier partial match that was still "
+        "open when the input ended. Add WITHIN to the pattern to get them.",
+        waiting);
   }
 
  private:

@@ -32,7 +32,8 @@ struct TopNSpec {
   RankSpec rank;
   bool append_only = true;  ///< Of the input. Otherwise it is a full changelog, with -U rows.
   /// The unique key of an input that deletes nothing, and whose updates keep a row in its partition and never move it
-  /// back in the order, as with a COUNT in descending order. Rows after the last place then need not be kept.
+  /// back in the order, as with a COUNT in descending order. It is for ROW_NUMBER, and needs no -U rows.
+  /// Rows after the last place are then not kept, and each update searches those that are.
   std::optional<std::vector<std::size_t>> improving_key;
   bool emit_update_before = true;
   bool final_only = false;  ///< Batch mode: only inserts, when the input ends, each partition in order.

@@ -215,8 +215,6 @@ OperatorFactory make_top_n(TopNSpec spec) {
   if (spec.append_only && rank.function == RankFunction::row_number && rank.first <= 1 && rank.last == 1) {
     return make_keep_best({std::move(spec)});
   }
-  constexpr std::int64_t most_places_to_search = 1000;
-  if (rank.function != RankFunction::row_number || rank.last > most_places_to_search) spec.improving_key.reset();
   return factory_of<TopN>(std::move(spec));
 }
 
