@@ -85,14 +85,14 @@ std::string portable_pattern(std::string_view java) {
   return out;
 }
 
-template <auto release>
-struct Releaser {
-  void operator()(auto* handle) const { release(handle); }
-};
-
 }  // namespace
 
 struct Regex::Engines {
+  template <auto release>
+  struct Releaser {
+    void operator()(auto* handle) const { release(handle); }
+  };
+
   std::string pattern;
   std::unique_ptr<pcre2_code, Releaser<pcre2_code_free>> code;
   std::unique_ptr<pcre2_match_data, Releaser<pcre2_match_data_free>> match;

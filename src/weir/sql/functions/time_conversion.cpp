@@ -80,7 +80,7 @@ constexpr auto format_epoch = [](const Expr& call, const EvaluationContext& cont
 std::optional<DatetimePattern::Parsed> parse_either_way(std::string_view text, const DatetimePattern& pattern) {
   if (const auto parsed = pattern.parse(text)) return parsed;
   const auto local = has_sql_shape(text) ? parse_timestamp(text) : std::nullopt;
-  return local ? std::optional<DatetimePattern::Parsed>({*local}) : std::nullopt;
+  return local ? std::optional(DatetimePattern::Parsed{*local}) : std::nullopt;
 }
 
 constexpr auto text_to_timestamp = [](const Expr& call) {
