@@ -4,6 +4,7 @@ suites += {
       'load_monitor_test.cpp',
     ),
     'uses': ['actors'],
+  },
   'actors': {
     'sources': files(
       'cluster_test.cpp',
