@@ -1,9 +1,16 @@
 parts += {
   'cli': {
     'sources': files(
+      'sql/prompt.cpp',
+      'sql/result_printer.cpp',
+      'sql/script_runner.cpp',
+      'sql/table_printer.cpp',
+      'sql_command.cpp',
     ),
     'uses': ['examples', 'sql'],
     'libraries': [
+      dependency('libedit'),
+      dependency('libutf8proc'),
     ],
   },
 }

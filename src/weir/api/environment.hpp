@@ -92,6 +92,9 @@ class Environment {
   /// Starts the job and returns at once. The jobs of one environment share a cluster.
   [[nodiscard]] JobClient execute_async(const std::string& name = {});
 
+  /// The job that is being written, for front ends that add operators to it.
+  [[nodiscard]] const std::shared_ptr<detail::JobDraft>& draft() { return job_; }
+
  private:
   template <class S>
   DataStream<typename S::Record> from_split_source(S source, WatermarkSpec watermarks) {

@@ -42,9 +42,11 @@ void Stream::require_same_job(const Stream& other) const {
   if (&job() != &other.job()) throw ConfigError("streams of two Environments cannot be combined. Use one for the job.");
 }
 
-Stream Stream::add(StreamNode node) const {
-  return {job_, {StreamEdge{.from = job().graph.add(std::move(node))}}, Kind::operator_output};
+Stream Stream::output_of(std::shared_ptr<JobDraft> job, NodeId node) {
+  return {std::move(job), {StreamEdge{.from = node}}, Kind::operator_output};
 }
+
+Stream Stream::add(StreamNode node) const { return output_of(job_, job().graph.add(std::move(node))); }
 
 Stream Stream::transform(std::string name, OperatorFactory make, const Stream* second) const {
   StreamNode node{.name = std::move(name), .logic = {.make = std::move(make)}, .inputs = edges_};

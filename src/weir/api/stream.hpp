@@ -18,6 +18,10 @@ class Stream {
  public:
   [[nodiscard]] static Stream source(std::shared_ptr<JobDraft> job, const std::string& name, OperatorLogic logic);
 
+  /// The output of a node that a front end, such as SQL, has added to the job's graph itself.
+  [[nodiscard]] static Stream output_of(std::shared_ptr<JobDraft> job, NodeId node);
+  [[nodiscard]] const std::shared_ptr<JobDraft>& draft() const { return job_; }
+
   /// Adds an operator that reads this stream, and `second` too if it is given.
   [[nodiscard]] Stream transform(std::string name, OperatorFactory make, const Stream* second = nullptr) const;
   /// The same, at the parallelism of the operator before, so that it sees each subtask's records in order.

@@ -21,6 +21,8 @@ struct Context {
   std::function<TableSink(const logical::Insert& insert)> open_sink;
   /// A table's watermarks are generated even if the query never reads its time, for whatever follows the query.
   bool keep_watermarks = false;
+  /// The graph must suit any `parallelism.default`. Otherwise, if that is 1, it has no shuffles.
+  bool any_parallelism = false;
 
   /// Opens each table once.
   [[nodiscard]] const TableSource& source(const CatalogTablePtr& table) const {

@@ -63,7 +63,7 @@ Stream StageBuilder::add_top_n(const PlanPtr& node, const logical::Rank& rank) {
                       .final_only = context_.batch_mode,
                       .state_ttl = state_ttl_};
   // No row beyond its own subtask's first N can be among everyone's, so those need not all meet in one subtask.
-  if (context_.batch_mode && rank.partition.empty() && rows.parallelism > 1) {
+  if (context_.batch_mode && rank.partition.empty() && rows.parallelism != 1) {
     TopNSpec local = spec;
     local.rank.first = 1;
     local.rank.emit_rank = false;

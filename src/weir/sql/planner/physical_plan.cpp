@@ -88,7 +88,11 @@ PhysicalPlan plan_job(const Plans& roots, const Context& context) {
 std::vector<NodeId> add_to_graph(const PhysicalPlan& plan, StreamGraph& graph) {
   const auto node_of = [first = graph.nodes.size()](std::size_t stage) { return static_cast<NodeId>(first + stage); };
   for (const Stage& stage : plan.stages) {
-    StreamNode node{.name = stage.title(), .logic = stage.logic, .parallelism = stage.parallelism, .uid = stage.uid};
+    StreamNode node{
+        .name = stage.title(),
+        .logic = stage.logic,
+        .parallelism = stage.parallelism != job_parallelism ? std::optional(stage.parallelism) : std::nullopt,
+        .uid = stage.uid};
     if (stage.origin) node.inputs.push_back({.from = stage.origin->node});
     for (const StageInput& input : stage.inputs) {
       const bool hashed = input.strategy == ShipStrategy::hash;

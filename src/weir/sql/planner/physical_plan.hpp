@@ -13,6 +13,9 @@
 
 namespace weir::planner {
 
+/// In place of a number: the parallelism of the graph, which may then be changed without planning again.
+inline constexpr int job_parallelism = 0;
+
 /// The kinds of row that a stage can give beside +I.
 struct ChangelogMode {
   bool update_before = false;

@@ -15,9 +15,10 @@ namespace {
 /// The share of its rows that a filter is guessed to keep.
 constexpr double filter_selectivity = 0.25;
 
-int parallelism_of(const Configuration& configuration) {
-  const auto chosen = static_cast<int>(configuration.integer("table.exec.resource.default-parallelism"));
-  return chosen > 0 ? chosen : default_parallelism(configuration);
+int parallelism_of(const Context& context) {
+  const auto chosen = static_cast<int>(context.configuration.integer("table.exec.resource.default-parallelism"));
+  if (chosen > 0) return chosen;
+  return default_parallelism(context.configuration) == 1 && !context.any_parallelism ? 1 : job_parallelism;
 }
 
 std::string describe_calc(const Schema& input, const ExprPtr& filter, const Exprs& projections, const Schema& output) {
@@ -34,7 +35,7 @@ std::string describe_calc(const Schema& input, const ExprPtr& filter, const Expr
 }  // namespace
 
 StageBuilder::StageBuilder(const Context& context)
-    : context_(context), traits_(context), lineage_(context), parallelism_(parallelism_of(context.configuration)) {
+    : context_(context), traits_(context), lineage_(context), parallelism_(parallelism_of(context)) {
   const Duration ttl = context.configuration.duration("table.exec.state.ttl");
   if (ttl > Duration::zero() && !context.batch_mode) state_ttl_ = ttl;
 }
@@ -112,7 +113,7 @@ Stream StageBuilder::partition(Stream stream, const Columns& keys) const {
 
 Stream StageBuilder::spread(Stream stream, int parallelism, const Columns& keys) {
   if (stream.parallelism == parallelism) return stream;
-  if (parallelism > 1 && !stream.changelog.append_only()) {
+  if (parallelism != 1 && !stream.changelog.append_only()) {
     const Columns hashed = keys.empty() ? column_range(stream.fields.size()) : keys;
     return hash_by(std::move(stream), hashed, parallelism);
   }
@@ -194,7 +195,7 @@ Stream StageBuilder::translate(const PlanPtr& node, const logical::SetOperation&
   ChangelogMode changelog;
   for (const PlanPtr& input : node->inputs) {
     const Stream& branch = branches.emplace_back(stream_of(input));
-    parallelism = std::max(parallelism, branch.parallelism);
+    if (branch.parallelism != 1) parallelism = parallelism_;
     changelog.update_before |= branch.changelog.update_before;
     changelog.update_after |= branch.changelog.update_after;
     changelog.deletes |= branch.changelog.deletes;

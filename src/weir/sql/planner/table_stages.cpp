@@ -180,7 +180,7 @@ Stream StageBuilder::translate(const PlanPtr& node, const logical::Insert& inser
                         {partition(rows, *key)}, fields);
   }
   const int parallelism = sink.parallelism.value_or(rows.parallelism);
-  if (!sink.shuffle_by.empty() && parallelism > 1) {
+  if (!sink.shuffle_by.empty() && parallelism != 1) {
     rows = hash_by(std::move(rows), sink.shuffle_by, parallelism);
   } else {
     // Without -U rows, only a key keeps a row's versions together.

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <weir/graph/plan.hpp>
+#include <weir/sql.hpp>
+
+namespace weir::cli {
+
+/// Each is its exit status.
+enum class Outcome : std::uint8_t { succeeded = 0, failed = 1, interrupted = 130 };
+
+/// Runs statements one after another in one session. Results go to standard output, and all else to standard error.
+class ScriptRunner {
+ public:
+  /// `output` is "table", "csv" or "json".
+  ScriptRunner(Configuration configuration, std::string output);
+
+  /// From then on, jobs are printed and not run.
+  void print_plans(PlanFormat format) { plan_format_ = format; }
+  /// Stops at the first statement that fails, or that Ctrl-C interrupts. `origin` names the script in errors.
+  Outcome run(std::string_view script, const std::string& origin);
+
+  [[nodiscard]] const TableEnvironment& tables() const { return tables_; }
+
+ private:
+  Outcome run_statement(const StatementText& statement);
+  /// Gives each of a script's jobs checkpoints of its own, so that running the script again resumes each one.
+  void separate_checkpoints(SqlJob& job);
+
+  TableEnvironment tables_;
+  std::string output_;
+  std::optional<PlanFormat> plan_format_;
+  std::map<std::pair<std::string, std::string>, int> folder_uses_;  ///< By option and folder.
+};
+
+}  // namespace weir::cli
