@@ -114,7 +114,8 @@ ExprPtr make_column(std::size_t index, DataType type) {
 
 ExprPtr make_literal(Value value, const DataType& type) {
   WEIR_ASSERT(value.is_null() || value.storage() == type.storage());
-  return finish_node({.type = type.with_nullable(value.is_null()), .value = std::move(value)});
+  const bool nullable = value.is_null();
+  return finish_node({.type = type.with_nullable(nullable), .value = std::move(value)});
 }
 
 ExprPtr make_marker(std::string name, DataType type, Exprs args, std::size_t index) {
@@ -126,9 +127,10 @@ ExprPtr make_marker(std::string name, DataType type, Exprs args, std::size_t ind
 }
 
 ExprPtr make_typed_call(std::shared_ptr<const Function> function, Exprs args, DataType type) {
+  std::string name(function->name);
   return finish_node({.kind = ExprKind::call,
                       .type = std::move(type),
-                      .name = std::string(function->name),
+                      .name = std::move(name),
                       .args = std::move(args),
                       .function = std::move(function)});
 }

@@ -9,7 +9,7 @@ namespace {
 
 std::string literal_sql(const Expr& literal) {
   const DataType& type = literal.type;
-  const std::string text = to_text(literal.value, type);
+  std::string text = to_text(literal.value, type);
   if (literal.is_null() || !(type.is_string() || type.is_datetime() || type.is_interval())) return text;
   std::string sql = type.is_string() ? "'" : type.name().substr(0, type.name().find_first_of("( ")) + " '";
   for (const char c : text) sql.append(c == '\'' ? 2 : 1, c);

@@ -115,11 +115,11 @@ class JavaRandom {
   void seed_once(std::int64_t seed) {
     if (!state_) state_ = static_cast<std::uint64_t>(seed) ^ multiplier;
   }
-  double fraction() {
+  double next() {
     const std::int64_t high = bits(26);
     return static_cast<double>(high << 27 | bits(27)) * 0x1p-53;
   }
-  std::int64_t below(std::int64_t bound) {
+  std::int64_t next(std::int64_t bound) {
     if ((bound & (bound - 1)) == 0) return bound * bits(31) >> 31;
     std::int64_t drawn = bits(31);
     while (drawn - drawn % bound + bound > std::int64_t{1} << 31) drawn = bits(31);
@@ -147,11 +147,7 @@ constexpr auto seeded_random = [](const Expr& call) {
   return [random = JavaRandom(), once = call.args[0]->constant](std::int64_t seed, Bound... bound) mutable {
     if (!once) random = {};
     random.seed_once(seed);
-    if constexpr (sizeof...(Bound) == 0) {
-      return random.fraction();
-    } else {
-      return random.below(checked_random_bound(bound)...);
-    }
+    return random.next(checked_random_bound(bound)...);
   };
 };
 
