@@ -148,7 +148,12 @@ class StatementParser : public QueryParser {
     creation.comment = comment();
     if (kind != ast::ObjectKind::view) return ast::CreateContainer{kind, std::move(creation), with_options()};
     expect("AS");
-    return ast::CreateView{std::move(creation), std::move(columns), query()};
+    return view_query(std::move(creation), std::move(columns));
+  }
+
+  ast::CreateView view_query(ast::Creation creation, ast::Names columns) {
+    const std::uint32_t begin = here();
+    return {std::move(creation), std::move(columns), query(), since(begin)};
   }
 
   ast::CreateTable create_table(ast::Creation creation) {
@@ -269,7 +274,7 @@ class StatementParser : public QueryParser {
     ast::Alter result{.kind = object_kind(), .if_exists = accept("IF EXISTS")};
     result.name = path();
     if (result.kind == ast::ObjectKind::view && accept("AS")) {
-      return ast::CreateView{{.name = std::move(result.name), .may_replace = true, .must_exist = true}, {}, query()};
+      return view_query({.name = std::move(result.name), .may_replace = true, .must_exist = true}, {});
     }
     if (result.kind != ast::ObjectKind::view && accept("SET")) {
       result.action = Action::set_options;

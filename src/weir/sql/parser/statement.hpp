@@ -80,6 +80,7 @@ struct CreateView {
   Creation creation;
   Names columns;
   QueryPtr query;
+  Span text;  ///< Of the query, with any brackets at its ends.
 };
 
 /// CREATE CATALOG or CREATE DATABASE.
