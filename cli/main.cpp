@@ -4,10 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "sql_command.hpp"
+
 int main(int argc, char** argv) {
   CLI::App app("Weir: Apache Flink's programming model and SQL in one native process.", "weir");
   app.set_version_flag("--version", "weir " WEIR_VERSION);
   app.require_subcommand(0, 1);
+  weir::cli::add_sql_command(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fmt::print("{}", app.help());

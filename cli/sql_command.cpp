@@ -1,6 +1,7 @@
 #include "sql_command.hpp"
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <memory>
@@ -31,6 +32,7 @@ struct SqlArguments {
 
 /// Through a stream, so that the path may be a pipe.
 std::string read_script(const std::string& path) {
+  if (std::filesystem::is_directory(path)) throw ConfigError(fmt::format("'{}' is a folder, not a script.", path));
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   if (path != "-" && !file) throw ConfigError(fmt::format("cannot read the script '{}'.", path));

@@ -25,6 +25,7 @@ const std::vector<Example>& all_examples() {
        .bounded = false},
       {.name = "late-data", .help = "Event-time windows with allowed lateness and a side output", .build = late_data},
       {.name = "fraud-detection", .help = "Keyed state and timers", .build = fraud_detection},
+      {.name = "embedded-sql", .help = "SQL over a DataStream, with functions written in C++", .build = embedded_sql},
       {.name = "recovery",
        .help = "Fail half-way, resume from a checkpoint, and still get the right sum",
        .flags = {{"count", "How many numbers to add up", "20000"}},

@@ -52,6 +52,7 @@ void word_count(Environment& env, const Arguments& arguments);
 void socket_word_count(Environment& env, const Arguments& arguments);
 void late_data(Environment& env, const Arguments& arguments);
 void fraud_detection(Environment& env, const Arguments& arguments);
+void embedded_sql(Environment& env, const Arguments& arguments);
 void recovery(Environment& env, const Arguments& arguments);
 
 }  // namespace weir::examples

@@ -6,8 +6,9 @@ parts += {
       'late_data.cpp',
       'recovery.cpp',
       'socket_word_count.cpp',
+      'sql/embedded_sql.cpp',
       'word_count.cpp',
     ),
-    'uses': ['api'],
+    'uses': ['api', 'sql'],
   },
 }

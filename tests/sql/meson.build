@@ -22,3 +22,14 @@ suites += {
     'uses': ['sql_runtime'],
   },
 }
+suites += {
+  'planner': {
+    'sources': files(
+      'planner/rewrites_test.cpp',
+      'planner/streaming_test.cpp',
+      'session/job_watcher_test.cpp',
+      'session/table_environment_test.cpp',
+    ),
+    'uses': ['sql'],
+  },
+}
