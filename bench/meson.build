@@ -1,0 +1,1 @@
+executable('datastream', 'datastream.cpp', dependencies: [part_deps['api'], allocator])

@@ -5,12 +5,14 @@
 #include <fmt/core.h>
 
 #include "sql_command.hpp"
+#include "example_command.hpp"
 
 int main(int argc, char** argv) {
   CLI::App app("Weir: Apache Flink's programming model and SQL in one native process.", "weir");
   app.set_version_flag("--version", "weir " WEIR_VERSION);
   app.require_subcommand(0, 1);
   weir::cli::add_sql_command(app);
+  weir::cli::add_example_command(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fmt::print("{}", app.help());

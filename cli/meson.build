@@ -6,6 +6,7 @@ parts += {
       'sql/script_runner.cpp',
       'sql/table_printer.cpp',
       'sql_command.cpp',
+      'example_command.cpp',
     ),
     'uses': ['examples', 'sql'],
     'libraries': [

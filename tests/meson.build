@@ -31,3 +31,19 @@ foreach name, suite : suites
   )
   test(name, program, timeout: 1800, workdir: meson.project_source_root())
 endforeach
+
+# Not a suite: it takes any file of recorded answers.
+conformance = executable(
+  'conformance',
+  files(
+    'conformance/job_graph_cases.cpp',
+    'conformance/key_group_cases.cpp',
+    'conformance/main.cpp',
+    'conformance/window_cases.cpp',
+  ),
+  dependencies: part_deps['api'],
+  override_options: test_options,
+)
+foreach kind, file : {'jobgraph': 'jobgraph.jsonl', 'keygroups': 'keygroups.json', 'windows': 'windows.jsonl'}
+  test('conformance_' + kind, conformance, args: [kind, files('conformance/cases' / file)], timeout: 1800)
+endforeach

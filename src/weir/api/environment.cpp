@@ -84,11 +84,13 @@ Collected<std::string> Environment::capture_printed_lines() {
   return Collected<std::string>(job_->printed_lines.emplace());
 }
 
-JobGraph Environment::job_graph(const std::string& name) const {
-  JobGraph job = build_job_graph(job_->graph);
-  if (!name.empty()) job.name = name;
-  return job;
+StreamGraph Environment::stream_graph(const std::string& name) const {
+  StreamGraph graph = job_->graph;
+  if (!name.empty()) graph.configuration.set("pipeline.name", graph.name = name);
+  return graph;
 }
+
+JobGraph Environment::job_graph(const std::string& name) const { return build_job_graph(stream_graph(name)); }
 
 std::string Environment::plan(PlanFormat format) const { return format_plan(job_graph(), format); }
 

@@ -83,7 +83,9 @@ class Environment {
   /// Makes the print sinks that are added from here on collect their lines instead, exactly once: for tests.
   [[nodiscard]] Collected<std::string> capture_printed_lines();
 
-  /// The job so far, as a Cluster or a Simulation takes it. Without a name it has that of `pipeline.name`.
+  /// The job so far, as a Simulation takes it. Without a name it has that of `pipeline.name`.
+  [[nodiscard]] StreamGraph stream_graph(const std::string& name = {}) const;
+  /// The same, checked and chained, as a Cluster takes it.
   [[nodiscard]] JobGraph job_graph(const std::string& name = {}) const;
   [[nodiscard]] std::string plan(PlanFormat format = PlanFormat::text) const;
 

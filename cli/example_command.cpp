@@ -1,0 +1,83 @@
+#include "example_command.hpp"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <weir/api/environment.hpp>
+
+#include "../examples/example.hpp"
+
+namespace weir::cli {
+namespace {
+
+struct ExampleRequest {
+  std::map<std::string, std::string> flags;
+  std::vector<std::string> options;
+  std::optional<int> parallelism;
+  std::optional<std::string> plan;
+};
+
+void run_example(const examples::Example& example, const ExampleRequest& request) {
+  Configuration configuration;
+  for (const std::string& option : request.options) configuration.set_assignment(option);
+  Environment env(configuration);
+  if (request.parallelism) env.set_parallelism(*request.parallelism);
+
+  examples::Arguments arguments(example.flags);
+  for (const auto& [name, value] : request.flags) arguments.set(name, value);
+  example.build(env, arguments);
+
+  if (request.plan) {
+    fmt::print("{}", format_plan(env.job_graph(example.name), parse_plan_format(*request.plan)));
+    return;
+  }
+  constexpr int interrupted_status = 130;
+  if (env.execute(example.name).state == JobState::canceled) throw CLI::RuntimeError(interrupted_status);
+}
+
+void add_example(CLI::App& parent, const examples::Example& example) {
+  CLI::App& command = *parent.add_subcommand(example.name, example.help);
+  const auto request = std::make_shared<ExampleRequest>();
+  for (const examples::Flag& flag : example.flags) {
+    std::string& value = request->flags[flag.name] = flag.default_value;
+    CLI::Option* option = command.add_option("--" + flag.name, value, flag.help)->capture_default_str();
+    if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
+  }
+  command.add_option("-p,--parallelism", request->parallelism, "Subtasks for each operator; by default, the cores");
+  command.add_option("-D", request->options, "Set an option")->type_name("KEY=VALUE")->allow_extra_args(false);
+  command.add_option("--plan", request->plan, "Show the plan as text, json or dot, and do not run the job")
+      ->expected(0, 1)
+      ->default_str("text");
+  command.callback([&example, request] { run_example(example, *request); });
+}
+
+void list_examples() {
+  for (const examples::Example& example : examples::all_examples()) {
+    fmt::print("{:<20}{}\n", example.name, example.help);
+  }
+  fmt::print("\nRun one with `weir example NAME`; add --help for its flags.\n");
+}
+
+}  // namespace
+
+void add_example_command(CLI::App& app) {
+  CLI::App& command = *app.add_subcommand("example", "List the example jobs, or run one");
+  for (const examples::Example& example : examples::all_examples()) add_example(command, example);
+  command.require_subcommand(0, 1);
+  // Takes a name that is no example's, so that the nearest can be suggested.
+  command.prefix_command();
+  command.callback([&command] {
+    if (!command.get_subcommands().empty()) return;
+    const std::vector<std::string> unknown = command.remaining();
+    if (!unknown.empty()) std::ignore = examples::find_example(unknown.front());
+    list_examples();
+  });
+}
+
+}  // namespace weir::cli
