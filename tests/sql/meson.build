@@ -31,5 +31,8 @@ suites += {
       'session/table_environment_test.cpp',
     ),
     'uses': ['sql'],
+  'binder': {
+    'sources': files('binder/binder_test.cpp', 'binder/parser_test.cpp'),
+    'uses': ['sql_binder'],
   },
 }
