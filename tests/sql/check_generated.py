@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from generated_queries import DISORDER_SECONDS, QueryGenerator, Row, random_changes, random_events
+from generated_subqueries import SubqueryGenerator
 
 Table = Counter[tuple[str, ...]]
 TIMEOUT_SECONDS = 120
@@ -107,11 +108,11 @@ def run_weir(weir: Path, script: str, streaming: bool) -> Table:
     return final_table(done.stdout, streaming)
 
 
-def check_seed(weir: Path, seed: int, folder: Path) -> bool:
+def check_seed(weir: Path, seed: int, folder: Path, subqueries: bool) -> bool:
     rng = random.Random(seed)
     database = sqlite3.connect(":memory:")
     ddl = create_tables(rng, folder, database)
-    query = QueryGenerator(rng).query(rng.choice([0, 1, 1, 2, 2, 3]))
+    query = (SubqueryGenerator if subqueries else QueryGenerator)(rng).query(rng.choice([0, 1, 1, 2, 2, 3]))
     expected = Counter(map(as_text, database.execute(query.sqlite)))
     for options in configurations():
         mode = options["execution.runtime-mode"]
@@ -132,13 +133,14 @@ def main() -> int:
     parser.add_argument("--weir", type=Path, required=True, help="the binary")
     parser.add_argument("--seeds", type=int, default=100, help="how many seeds to run")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--subqueries", action="store_true", help="nested, correlated subqueries only")
     parser.add_argument("--keep", type=Path, help="a folder for the last seed's tables and the last failed script")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-        passed = sum(check_seed(arguments.weir.resolve(), seed, folder) for seed in seeds)
+        passed = sum(check_seed(arguments.weir.resolve(), seed, folder, arguments.subqueries) for seed in seeds)
     print(f"{passed} passed, {len(seeds) - passed} failed")
     return 0 if passed == len(seeds) else 1
 

@@ -31,6 +31,9 @@ suites += {
       'session/table_environment_test.cpp',
     ),
     'uses': ['sql'],
+  },
+}
+suites += {
   'binder': {
     'sources': files('binder/binder_test.cpp', 'binder/parser_test.cpp'),
     'uses': ['sql_binder'],
