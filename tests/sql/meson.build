@@ -39,3 +39,4 @@ suites += {
     'uses': ['sql_binder'],
   },
 }
+suites += {'functions': {'sources': files('functions/reference_test.cpp'), 'uses': ['sql']}}

@@ -34,7 +34,7 @@
 //   EXTRACT(unit FROM t)     "EXTRACT" ('UNIT', t)
 //   FLOOR(t TO unit), CEIL   "FLOOR" "CEIL" (t, 'UNIT')
 //   TIMESTAMPADD, ..DIFF     "TIMESTAMPADD" ('UNIT', n, t); "TIMESTAMPDIFF" ('UNIT', from, to)
-//   n * INTERVAL, t - t      "*" and "-"; `(t1 - t2) DAY` is "-" (t1, t2)
+//   n * INTERVAL, t - t      "*" and "-"; `(t1 - t2) DAY` is "-" (t1, t2, 'DAY')
 //   (a, b) OVERLAPS (c, d)   "OVERLAPS" (a, b, c, d)
 //   CURRENT_DATE, PI...      a call without arguments: see `is_niladic`
 //   a IS JSON [kind]         "IS JSON" (a, ['VALUE'|'OBJECT'|'ARRAY'|'SCALAR'])

@@ -105,8 +105,9 @@ std::optional<DataType> unit_count_type(Exprs& args) {
 
 ExprPtr time_difference(const Exprs& args) {
   if (!common_type(args[0]->type, args[1]->type)) return nullptr;
-  return make_cast(make_call("TIMESTAMPDIFF", {make_string("MILLISECOND"), args[1], args[0]}),
-                   DataType::interval_millis());
+  const bool months = time_unit(literal_text(args[2])).months != 0;
+  const ExprPtr count = make_call("TIMESTAMPDIFF", {make_string(months ? "MONTH" : "MILLISECOND"), args[1], args[0]});
+  return make_cast(count, months ? DataType::interval_months() : DataType::interval_millis());
 }
 
 ExprPtr periods_overlap(const Exprs& args) {
@@ -149,10 +150,10 @@ constexpr Function time_arithmetic_table[] = {
      .body = {shift_kernel<-1>},
      .type = shifted_type},
     {.name = "-",
-     .parameters = "a DATETIME, b DATETIME",
+     .parameters = "a DATETIME, b DATETIME, unit KEYWORD = 'DAY'",
      .result = "INTERVAL",
      .syntax = "(datetime - datetime) unit",
-     .help = "The interval between them.",
+     .help = "The interval between them: of months if the unit is YEAR or MONTH, else of days and time.",
      .example = {"(DATE '2024-03-01' - DATE '2024-02-28') DAY", "+2 00:00:00.000"},
      .expand = time_difference},
     {.name = "TIMESTAMPADD",

@@ -261,7 +261,9 @@ ast::ExprPtr QueryParser::in_brackets() {
   expect(")");
   if (items.size() > 1) return operation("ROW", begin, std::move(items));
   if (first->is_operation("-") && first->arguments.size() == 2 && at_interval_unit() && is_reserved_word(written())) {
-    refuse_feature(peek().span, "A difference of times as an interval", "Use TIMESTAMPDIFF(unit, from, to).");
+    ast::Type units;
+    interval_units(units);
+    first->arguments.push_back(symbol(units.first_unit));
   }
   first->span = since(begin);
   first->bracketed = true;
