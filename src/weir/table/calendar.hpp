@@ -110,7 +110,7 @@ inline Moment wall_clock(Int128 stored, const DataType& type, const TimeZone& zo
 /// The inverse, which drops what `type` has no room for.
 inline Int128 from_wall_clock(Moment moment, const DataType& type, const TimeZone& zone) {
   if (type.is(TypeKind::date)) return moment.days();
-  if (type.is(TypeKind::time)) return Moment{moment.second_of_day(), moment.nanos}.millis();
+  if (type.is(TypeKind::time)) return ticks_of({moment.second_of_day(), moment.nanos}, std::min(type.precision(), 3));
   if (type.is(TypeKind::timestamp_ltz)) moment.seconds -= zone.offset_of_local(moment.seconds);
   return ticks_of(moment, type.precision());
 }

@@ -187,6 +187,12 @@ bool push_parsed_decimal(std::string_view text, Column& column, const TimeZone& 
   return units.has_value();
 }
 
+bool push_parsed_time(std::string_view text, Column& column, const TimeZone& zone) {
+  const auto time = parse_whole(text, take_time);
+  if (time) push_exact(column, from_wall_clock(*time, column.type(), zone));
+  return time.has_value();
+}
+
 bool push_parsed_timestamp(std::string_view text, Column& column, const TimeZone& zone) {
   const auto moment = column.type().is(TypeKind::timestamp) ? parse_timestamp(text) : parse_instant(text, zone);
   if (moment) push_exact(column, ticks_of(*moment, column.type().precision()));
@@ -303,7 +309,7 @@ TextParser text_parser(const DataType& type) {
     case TypeKind::date:
       return parse_and_push<parse_date>;
     case TypeKind::time:
-      return parse_and_push<parse_time>;
+      return push_parsed_time;
     case TypeKind::timestamp:
     case TypeKind::timestamp_ltz:
       return push_parsed_timestamp;

@@ -42,6 +42,8 @@ TEST_CASE("functions give the right value where Flink gives a wrong one") {
   CHECK(answer_to("OVERLAY('tea' PLACING '#' FROM 2 FOR 0)") == "t#ea");
   CHECK(answer_to("ROUND(12.345, n) FROM (VALUES (1)) AS t (n)") == "12.300");
   CHECK(answer_to("TO_TIMESTAMP_LTZ(12.345, 0)") == "1970-01-01 00:00:12.345");
+  CHECK(answer_to("CAST(TIMESTAMP '2024-02-29 13:45:07.5' AS TIME) = TIME '13:45:07'") == "TRUE");
+  CHECK(answer_to("CAST('13:45:07.5' AS TIME(3)) > CAST('13:45:07.9' AS TIME)") == "TRUE");
   CHECK(answer_to("MAP[1, 'a', 1, 'b']") == "{1=b}");
   CHECK(answer_to("PRINTF('%10.2f|%.1e|%g', 12.345, 99.9e0, 0.5e0)") == "     12.35|1.0e+02|0.500000");
   CHECK(answer_to("TRY_CAST('2023-02-31' AS TIMESTAMP(0))") == "NULL");

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include <weir/sql/functions/expression.hpp>
+#include <weir/sql/functions/function.hpp>
 #include <weir/table/text.hpp>
 
 namespace weir {
@@ -49,6 +49,7 @@ class ExpressionPrinter {
 
   bool print_special(const Expr& expr) {
     const Exprs& args = expr.args;
+    if (expr.function && expr.function->user != nullptr) return false;
     if (is_infix(expr)) {
       for (const ExprPtr& arg : args) print_operand(*arg, &arg == &args.back() ? "" : " " + expr.name + " ");
     } else if (expr.name.starts_with("IS ") && args.size() == 1) {
