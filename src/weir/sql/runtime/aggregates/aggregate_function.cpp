@@ -117,6 +117,7 @@ std::unique_ptr<Accumulator> make_accumulator(const AccumulatorRequest& request)
 
 std::string describe(const AggregateCall& call, std::span<const std::string> column_names) {
   std::vector<std::string_view> arguments;
+  arguments.reserve(call.arguments.size());
   for (const std::size_t column : call.arguments) arguments.emplace_back(column_names[column]);
   if (arguments.empty() && call.name == "COUNT") arguments.emplace_back("*");
   std::string text = fmt::format("{}({}{})", call.name, call.distinct ? "DISTINCT " : "", fmt::join(arguments, ", "));

@@ -112,7 +112,8 @@ class RowByRowAggregate final : public UpdatingAggregate {
       } else if (weight < 0) {
         continue;  // What it retracts has expired.
       }
-      if ((header.rows += weight) == 0) {
+      header.rows += weight;
+      if (header.rows == 0) {
         // Later rows of the key start afresh, while the steps so far still need this group.
         Group fresh = grouper_.accumulators().create(key_hash_code(groups_->key(ids[row])));
         emptied_.push_back(std::exchange(groups_->mutate(ids[row]), std::move(fresh)));
@@ -149,7 +150,8 @@ class MiniBatchAggregate final : public UpdatingAggregate {
       const RowIndices rows = rest.first(std::min(rest.size(), limits_.size - rows_));
       add(batch, rows);
       rest = rest.subspan(rows.size());
-      if ((rows_ += rows.size()) == limits_.size) co_await flush();
+      rows_ += rows.size();
+      if (rows_ == limits_.size) co_await flush();
     }
   }
 
@@ -223,6 +225,7 @@ class MiniBatchAggregate final : public UpdatingAggregate {
       earlier.push_back(std::exchange(change.before, static_cast<std::uint32_t>(earlier.size())));
     }
     std::vector<Column> results;
+    results.reserve(results_.size());
     for (const Column& column : results_) results.push_back(column.take(earlier));
     result_count_ = static_cast<std::uint32_t>(earlier.size());
     emitting_.clear();

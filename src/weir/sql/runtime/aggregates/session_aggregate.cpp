@@ -101,7 +101,7 @@ class SessionAggregate : public WindowOperator {
   }
 
   /// Takes the keys and the results.
-  virtual Work emit_sessions(ColumnBatch results, const ClosedSessions& closed) {
+  virtual Work emit_sessions(const ColumnBatch& results, const ClosedSessions& closed) {
     context().emit(clock_.with_windows(results, closed.starts, closed.ends));
     return {};
   }
@@ -170,8 +170,8 @@ class SessionAggregate : public WindowOperator {
   Work close_until(Timestamp limit, Pause pause) override {
     closed_until_ = std::max(closed_until_, limit);
     for (ClosedSessions closed = take_closed(limit); !closed.keys.empty(); closed = take_closed(limit)) {
-      Work emitting = emit_sessions(results_of(closed), closed);
-      co_await std::move(emitting);
+      const ColumnBatch results = results_of(closed);
+      co_await emit_sessions(results, closed);
       co_await pause;
     }
   }
@@ -202,10 +202,12 @@ class SessionAggregate : public WindowOperator {
   }
 
   [[nodiscard]] ColumnBatch results_of(const ClosedSessions& closed) const {
-    std::vector<const RowKey*> keys;
-    std::vector<GroupState> groups;
-    for (const RowKey& key : closed.keys) keys.push_back(&key);
-    for (const Group& group : closed.groups) groups.push_back(group.get());
+    std::vector<const RowKey*> keys(closed.keys.size());
+    std::vector<GroupState> groups(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      keys[i] = &closed.keys[i];
+      groups[i] = closed.groups[i].get();
+    }
     return {grouper_.results(keys, groups), keys.size()};
   }
 
@@ -259,7 +261,7 @@ class SessionTableFunction final : public SessionAggregate {
     return collecting;
   }
 
-  Work emit_sessions(ColumnBatch results, const ClosedSessions& closed) override {
+  Work emit_sessions(const ColumnBatch& results, const ClosedSessions& closed) override {
     Unpacked unpacked;
     for (std::size_t session = 0; session < results.size(); ++session) {
       for (ElementReader rows(results.columns().back()->values<std::string_view>()[session]); !rows.done();) {

@@ -135,6 +135,7 @@ class StreamingOver final : public Operator {
     });
     std::ranges::sort(framed);
     std::vector<EntryId> ids;
+    ids.reserve(framed.size());
     for (const Waiting& row : framed) ids.push_back(std::get<2>(row));
     for (std::span<const EntryId> rest = ids; !rest.empty();) {
       const auto some = rest.first(std::min<std::size_t>(rest.size(), 1024));

@@ -1,10 +1,9 @@
-#include <weir/sql/runtime/aggregates/window_grid.hpp>
-
 #include <numeric>
 
 #include <fmt/core.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/sql/runtime/aggregates/window_grid.hpp>
 
 namespace weir {
 
@@ -19,7 +18,8 @@ WindowGrid::WindowGrid(const WindowSpec& spec)
     throw ConfigError(fmt::format("a window's size and step must be positive, but are {} and {} ms.", size_, stride_));
   }
   if (shape_ == WindowShape::cumulate && width_ != stride_) {
-    throw ConfigError(fmt::format("the size of CUMULATE, {} ms, must be a multiple of its step, {} ms.", size_, stride_));
+    throw ConfigError(
+        fmt::format("the size of CUMULATE, {} ms, must be a multiple of its step, {} ms.", size_, stride_));
   }
 }
 

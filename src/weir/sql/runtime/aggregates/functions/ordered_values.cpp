@@ -107,12 +107,12 @@ class RankedNumbers {
   /// `rank` counts from 1, up to `total`.
   [[nodiscard]] double at(std::int64_t rank, std::size_t cursor_index) const {
     if (cursors_.size() <= cursor_index) cursors_.resize(cursor_index + 1);
-    auto& [value, below] = cursors_[cursor_index];
+    Cursor& cursor = cursors_[cursor_index];
     const auto count_at = [](auto place) { return std::max<std::int64_t>(place->second, 0); };
-    auto place = counts_.lower_bound(value);
-    while (below >= rank) below -= count_at(--place);
-    while (below + count_at(place) < rank) below += count_at(place++);
-    return value = place->first;
+    auto place = counts_.lower_bound(cursor.value);
+    while (cursor.below >= rank) cursor.below -= count_at(--place);
+    while (cursor.below + count_at(place) < rank) cursor.below += count_at(place++);
+    return cursor.value = place->first;
   }
 
   [[nodiscard]] std::int64_t total() const { return total_; }
