@@ -4,8 +4,9 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
-#include "sql_command.hpp"
 #include "example_command.hpp"
+#include "simulate_command.hpp"
+#include "sql_command.hpp"
 
 int main(int argc, char** argv) {
   CLI::App app("Weir: Apache Flink's programming model and SQL in one native process.", "weir");
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   weir::cli::add_sql_command(app);
   weir::cli::add_example_command(app);
+  weir::cli::add_simulate_command(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fmt::print("{}", app.help());

@@ -1,12 +1,13 @@
 parts += {
   'cli': {
     'sources': files(
+      'example_command.cpp',
+      'simulate_command.cpp',
       'sql/prompt.cpp',
       'sql/result_printer.cpp',
       'sql/script_runner.cpp',
       'sql/table_printer.cpp',
       'sql_command.cpp',
-      'example_command.cpp',
     ),
     'uses': ['examples', 'sql'],
     'libraries': [

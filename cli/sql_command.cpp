@@ -30,18 +30,6 @@ struct SqlArguments {
   std::string plan;
 };
 
-/// Through a stream, so that the path may be a pipe.
-std::string read_script(const std::string& path) {
-  if (std::filesystem::is_directory(path)) throw ConfigError(fmt::format("'{}' is a folder, not a script.", path));
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  if (path != "-" && !file) throw ConfigError(fmt::format("cannot read the script '{}'.", path));
-  std::ostringstream text;
-  text << (path == "-" ? std::cin : file).rdbuf();
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  return text.str().substr(text.view().starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
-
 Outcome run_sql(const SqlArguments& arguments) {
   Configuration configuration;
   for (const std::string& definition : arguments.definitions) configuration.set_assignment(definition);
@@ -66,6 +54,18 @@ Outcome run_sql(const SqlArguments& arguments) {
 }
 
 }  // namespace
+
+/// Through a stream, so that the path may be a pipe.
+std::string read_script(const std::string& path) {
+  if (std::filesystem::is_directory(path)) throw ConfigError(fmt::format("'{}' is a folder, not a script.", path));
+  std::ifstream file;
+  if (path != "-") file.open(path, std::ios::binary);
+  if (path != "-" && !file) throw ConfigError(fmt::format("cannot read the script '{}'.", path));
+  std::ostringstream text;
+  text << (path == "-" ? std::cin : file).rdbuf();
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  return text.str().substr(text.view().starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
 
 void add_sql_command(CLI::App& app) {
   const auto arguments = std::make_shared<SqlArguments>();

@@ -29,7 +29,7 @@ TEST_CASE("a seed gives the same trace, whatever ran before it") {
 TEST_CASE("TaskManager 2 is killed while checkpoint 3 is aligning") {
   const SimulationReport report =
       simulation_of(counting_job({.count = 600, .splits = 3}))
-          .run({{{.kind = Fault::Kind::kill_task_manager, .task_manager = 2}, Moment::aligning(3)}});
+          .run({{{.kind = Fault::Kind::kill_task_manager, .task_manager = 2}, When::aligning(3)}});
   CHECK(report.problem == std::string());
   CHECK(report.result.restarts == 1);
   CHECK(report.result.failures.at(0) == Mentioning{"TaskManager 2 is lost"});
@@ -39,17 +39,16 @@ TEST_CASE("TaskManager 2 is killed while checkpoint 3 is aligning") {
 TEST_CASE("every fault is survived at every step of a checkpoint") {
   Simulation simulation = simulation_of(counting_job(), {});
   for (int kind = 0; kind < Fault::kinds; ++kind) {
-    for (const Moment& moment :
-         {Moment::triggering(2), Moment::storing(2), Moment::committing(2), Moment::completed(2)}) {
-      const SimulationReport report = simulation.run({{{.kind = static_cast<Fault::Kind>(kind)}, moment}});
-      CHECK_MESSAGE(report.passed(), "fault ", kind, " when the job ", moment.event, ": ", report.problem);
+    for (const When& when : {When::triggering(2), When::storing(2), When::committing(2), When::completed(2)}) {
+      const SimulationReport report = simulation.run({{{.kind = static_cast<Fault::Kind>(kind)}, when}});
+      CHECK_MESSAGE(report.passed(), "fault ", kind, " when the job ", when.event, ": ", report.problem);
     }
   }
 }
 
 TEST_CASE("a deposed leader that wakes up cannot store its checkpoint") {
   const Fault freeze{.kind = Fault::Kind::freeze_leader, .duration = std::chrono::seconds(2)};
-  const SimulationReport report = simulation_of(counting_job()).run({{freeze, Moment::storing(2)}});
+  const SimulationReport report = simulation_of(counting_job()).run({{freeze, When::storing(2)}});
   CHECK(report.problem == std::string());
   CHECK(report.trace == Mentioning{"leads with token 2"});
   CHECK(report.trace == Mentioning{"restores from checkpoint 1"});
@@ -58,7 +57,7 @@ TEST_CASE("a deposed leader that wakes up cannot store its checkpoint") {
 }
 
 TEST_CASE("a script whose moment never comes does not pass") {
-  CHECK(simulation_of(counting_job()).run({{{}, Moment::triggering(9999)}}).problem == Mentioning{"scripted fault"});
+  CHECK(simulation_of(counting_job()).run({{{}, When::triggering(9999)}}).problem == Mentioning{"scripted fault"});
 }
 
 TEST_CASE("state that is kept outside checkpoints is found out") {
@@ -68,7 +67,7 @@ TEST_CASE("state that is kept outside checkpoints is found out") {
     job.sink("sink", {job.map("number", {job.source("numbers")}, [serial](std::int64_t, int) { return ++*serial; })});
     return SimulatedJob{.graph = job.graph};
   });
-  const SimulationReport report = simulation.run({{{.kind = Fault::Kind::cut_power}, Moment::storing(3)}});
+  const SimulationReport report = simulation.run({{{.kind = Fault::Kind::cut_power}, When::storing(3)}});
   CHECK(report.verdict == Verdict::failed);
   CHECK(report.problem == Mentioning{"missing, such as"});
 }

@@ -89,6 +89,8 @@ class Simulation::Judge {
 Simulation::Simulation(std::function<SimulatedJob()> make_job, SimulationOptions options)
     : judge_(std::make_unique<Judge>(std::move(make_job), std::move(options))) {}
 
+Simulation::Simulation(Simulation&&) noexcept = default;
+Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
 SimulationReport Simulation::run(std::uint64_t seed) { return judge_->judge({.seed = seed, .seeded_faults = true}); }

@@ -45,26 +45,26 @@ struct Fault {
 };
 
 /// When a scripted fault strikes: at the first line of the trace that ends in `event`, or else `delay` after the start.
-struct Moment {
-  [[nodiscard]] static Moment after(Nanos delay) { return {.delay = delay}; }
-  [[nodiscard]] static Moment triggering(CheckpointId id) { return of("triggers", id); }
+struct When {
+  [[nodiscard]] static When after(Nanos delay) { return {.delay = delay}; }
+  [[nodiscard]] static When triggering(CheckpointId id) { return of("triggers", id); }
   /// A subtask has the barrier from some of its inputs, and not from all.
-  [[nodiscard]] static Moment aligning(CheckpointId id) { return of("is aligning", id); }
-  [[nodiscard]] static Moment storing(CheckpointId id) { return of("stores", id); }
+  [[nodiscard]] static When aligning(CheckpointId id) { return of("is aligning", id); }
+  [[nodiscard]] static When storing(CheckpointId id) { return of("stores", id); }
   /// The checkpoint exists, and its output is not yet committed.
-  [[nodiscard]] static Moment committing(CheckpointId id) { return of("commits", id); }
-  [[nodiscard]] static Moment completed(CheckpointId id) { return of("has completed", id); }
+  [[nodiscard]] static When committing(CheckpointId id) { return of("commits", id); }
+  [[nodiscard]] static When completed(CheckpointId id) { return of("has completed", id); }
 
   std::string event;
   Nanos delay{};
 
  private:
-  static Moment of(const std::string& verb, CheckpointId id) { return {verb + " checkpoint " + std::to_string(id)}; }
+  static When of(const std::string& verb, CheckpointId id) { return {verb + " checkpoint " + std::to_string(id)}; }
 };
 
 struct ScriptedFault {
   Fault fault;
-  Moment moment;
+  When when;
 };
 
 /// A job, made afresh for one run.
@@ -113,6 +113,8 @@ struct SimulationReport {
 class Simulation {
  public:
   explicit Simulation(std::function<SimulatedJob()> make_job, SimulationOptions options = {});
+  Simulation(Simulation&&) noexcept;
+  Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
 
   /// The seed chooses the cluster, the timing and the faults. Throws ConfigError if the job cannot be simulated.

@@ -79,8 +79,7 @@ void Trial::configure() {
 SimulationReport Trial::run() {
   start_job(simulated_path("checkpoints"), plan_.varied ? std::nullopt : std::optional(options_.max_parallelism));
   for (const ScriptedFault& entry : plan_.script) {
-    if (entry.moment.event.empty())
-      cluster_.runtime.schedule(entry.moment.delay, [this, entry] { strike(entry.fault); });
+    if (entry.when.event.empty()) cluster_.runtime.schedule(entry.when.delay, [this, entry] { strike(entry.fault); });
   }
   if (plan_.seeded_faults) {
     faults_to_come_ = static_cast<int>(random_.between(1, 6));
@@ -99,10 +98,14 @@ SimulationReport Trial::run() {
     report_.problem = "the job ended before the moment of a scripted fault came";
   }
   if (report_.problem.empty()) report_.problem = leaked_file(cluster_.memory, options_.files, savepoint_holds_output_);
-  if (!report_.problem.empty()) report_.verdict = SimulationReport::Verdict::failed;
 
   report_.output = lines_written(cluster_.memory, options_.files);
-  if (job_.output) std::ranges::move(job_.output(), std::back_inserter(report_.output));
+  try {
+    if (job_.output) std::ranges::move(job_.output(), std::back_inserter(report_.output));
+  } catch (const Error& error) {
+    if (report_.problem.empty()) report_.problem = fmt::format("its output makes no sense: {}", error.what());
+  }
+  if (!report_.problem.empty()) report_.verdict = SimulationReport::Verdict::failed;
   std::ranges::sort(report_.output);
   return std::move(report_);
 }

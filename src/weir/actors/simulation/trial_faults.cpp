@@ -42,8 +42,8 @@ void Trial::hear(std::string_view author, std::string_view event) {
   }
   trace(author, event);
   for (ScriptedFault& entry : plan_.script) {
-    if (entry.moment.event.empty() || !event.ends_with(entry.moment.event)) continue;
-    entry.moment.event.clear();
+    if (entry.when.event.empty() || !event.ends_with(entry.when.event)) continue;
+    entry.when.event.clear();
     strike(entry.fault);
   }
 }
