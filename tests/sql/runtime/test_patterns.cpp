@@ -43,6 +43,14 @@ TEST_CASE("a match waits for an earlier partial match, until WITHIN rules that o
   }
 }
 
+TEST_CASE("in batch mode, rows that follow the last watermark are matched too") {
+  RowDriver driver(make_match_recognize(match_of({{"A"}, {"B"}})), {.mode = RuntimeMode::batch});
+  driver.send({{0, 2, 20}});
+  driver.watermark(max_timestamp);
+  driver.send({{0, 1, 10}});
+  CHECK(driver.finish() == Lines{"+I 1 2"});
+}
+
 TEST_CASE("a condition does not fail on a row that is never tried against it") {
   const ExprPtr divides = make_call(">", {make_call("/", {make_integer(10), term(1)}), make_integer(1)});
   RowDriver driver(make_match_recognize(match_of({{"A", make_call("=", {term(1), make_integer(0)})}, {"B", divides}})));

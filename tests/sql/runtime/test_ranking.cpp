@@ -95,6 +95,14 @@ TEST_CASE("a row that improves moves up past only the rows in between") {
   CHECK(driver.take() == Lines{"-U 0 5 2 v5 3", "+U 0 6 4 v6 3"});
 }
 
+TEST_CASE("a batch Top-N also ranks the rows that follow the last watermark") {
+  RowDriver driver(make_top_n({.rank = rank_of(1), .final_only = true}), {.mode = RuntimeMode::batch});
+  driver.send({{1, 10}});
+  driver.watermark(max_timestamp);
+  driver.send({{1, 11}});
+  CHECK(driver.finish() == Lines{"+I 1 11 0 v11 1"});
+}
+
 TEST_CASE("a key is first again once its state has expired") {
   RowDriver driver(make_deduplicate({.types = sample_types(), .key = {key_column}, .state_ttl = Duration(100)}));
   driver.send({{1, 10}});

@@ -52,13 +52,7 @@ class MatchOperator final : public SqlOperator<MatchSpec> {
   }
 
   Work on_watermark(Timestamp watermark) override {
-    if (!queue_) co_return;
-    for (auto due = queue_->pop(watermark, context().batch_rows()); !due.empty();
-         due = queue_->pop(watermark, context().batch_rows())) {
-      match(unpack_rows(codec_, due), due);
-      co_await Pause::safe_point;
-    }
-    while (time_out(watermark)) co_await Pause::safe_point;
+    return follows_watermarks() ? advance(watermark, Pause::safe_point) : Work();
   }
 
   Work on_timer(Timestamp now) override {
@@ -67,9 +61,7 @@ class MatchOperator final : public SqlOperator<MatchSpec> {
   }
 
   Work finish() override {
-    if (spec.within) {
-      while (time_out(max_timestamp)) co_await Pause::output;
-    }
+    co_await advance(max_timestamp, Pause::output);
     std::size_t waiting = 0;
     partitions_->for_each([&](EntryId id) { waiting += partitions_->value(id).waiting.size(); });
     if (waiting == 0) co_return;
@@ -80,10 +72,23 @@ class MatchOperator final : public SqlOperator<MatchSpec> {
   }
 
  private:
+  /// In batch mode a join or a sort upstream emits rows after the only watermark.
+  [[nodiscard]] bool follows_watermarks() const { return queue_ && context().job().mode == RuntimeMode::streaming; }
+
+  Work advance(Timestamp now, Pause pause) {
+    while (queue_) {
+      const auto due = queue_->pop(now, context().batch_rows());
+      if (due.empty()) break;
+      match(unpack_rows(codec_, due), due);
+      co_await pause;
+    }
+    while (time_out(now)) co_await pause;
+  }
+
   void hold(const ColumnBatch& rows) {
     read_event_times(rows.column(spec.order.front().column), times_);
     ties_.encode(rows, sort_keys_);
-    const Timestamp watermark = context().watermark();
+    const Timestamp watermark = follows_watermarks() ? context().watermark() : min_timestamp;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (times_[row] <= watermark) {
         ++*late_rows_;

@@ -144,7 +144,9 @@ class FinalTopN final : public SqlOperator<FinalTopNSpec> {
     return {};
   }
 
-  Work on_watermark(Timestamp watermark) override { return report(clock_.closed_until(watermark), Pause::safe_point); }
+  Work on_watermark(Timestamp watermark) override {
+    return spec.windowed ? report(clock_.closed_until(watermark), Pause::safe_point) : Work();
+  }
   Work finish() override { return report(max_timestamp, Pause::output); }
 
  private:
