@@ -1,0 +1,12 @@
+suites += {
+  'api': {
+    'sources': files(
+      'joins_test.cpp',
+      'sources_and_sinks_test.cpp',
+      'state_test.cpp',
+      'transformations_test.cpp',
+      'windows_test.cpp',
+    ),
+    'uses': ['api'],
+  },
+}
