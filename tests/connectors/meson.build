@@ -1,0 +1,13 @@
+suites += {
+  'connectors': {
+    'sources': files(
+      'cell_parser_test.cpp',
+      'csv_test.cpp',
+      'file_table_test.cpp',
+      'files_test.cpp',
+      'json_test.cpp',
+      'streams_test.cpp',
+    ),
+    'uses': ['table_connectors'],
+  },
+}

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -49,30 +48,6 @@ class BlockPool {
   std::vector<char*> idle_;
 };
 
-/// A source with watermarks reads many files in turn. Beyond the first few, each is open only while it is read.
-class ThriftyFile final : public InputFile {
- public:
-  ThriftyFile(FileSystem& files, const std::string& path) : files_(files), path_(path), held_(files.open(path)) {
-    constexpr int max_held = 256;
-    if (++open_count() > max_held) held_.reset();
-  }
-  ~ThriftyFile() override { --open_count(); }
-
-  std::size_t read(std::uint64_t offset, std::span<char> into) override {
-    return held_ ? held_->read(offset, into) : files_.open(path_)->read(offset, into);
-  }
-
- private:
-  static std::atomic<int>& open_count() {
-    static std::atomic<int> count = 0;
-    return count;
-  }
-
-  FileSystem& files_;
-  std::string path_;
-  std::unique_ptr<InputFile> held_;
-};
-
 /// A file from its start, of which the first block has been read already: a pipe cannot give that again.
 class FileStream final : public ByteStream {
  public:
@@ -94,10 +69,7 @@ class FileStream final : public ByteStream {
 }  // namespace
 
 BlockReader::BlockReader(FileSystem& files, std::string path, std::string encoding)
-    : files_(files),
-      path_(std::move(path)),
-      encoding_(std::move(encoding)),
-      file_(std::make_shared<ThriftyFile>(files, path_)) {
+    : files_(files), path_(std::move(path)), encoding_(std::move(encoding)), file_(files.open(path_)) {
   read_more();
   const bool compressed = is_compressed(block_.text, path_);
   if (!compressed && encoding_.empty()) return;

@@ -50,7 +50,7 @@ class Buckets {
 /// Appends each row of a batch to its bucket. Each subtask calls a copy of its own.
 using BucketWriter = std::function<void(const Batch& batch, Buckets& buckets)>;
 
-/// Writes part files into a folder, exactly once. They wait in a hidden folder until a checkpoint has completed or the
+/// Writes part files into a folder, exactly once. They wait under hidden names until a checkpoint has completed or the
 /// job has finished, and are then renamed into place.
 [[nodiscard]] OperatorLogic make_file_sink(const std::string& folder, LineWriter writer, FileSinkOptions options = {});
 [[nodiscard]] OperatorLogic make_bucketed_file_sink(const std::string& folder, BucketWriter writer,

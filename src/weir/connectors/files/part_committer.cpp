@@ -21,7 +21,7 @@ class PartCommitter final : public Committer {
         options_(std::move(options)),
         job_(job),
         files_(*job.services.files),
-        staging_(staging_folder(folder_, job, sink)),
+        prefix_(staging_prefix(job, sink)),
         unmarked_path_(join_path(folder_, ".weir-unmarked-" + sink.hex())) {}
 
   void commit(const std::vector<Bytes>& committables, bool input_ended) override {
@@ -46,24 +46,32 @@ class PartCommitter final : public Committer {
   }
 
   void discard_uncommitted(const std::vector<Bytes>& keep) override {
-    if (const auto target = files_.stat(folder_); target && !target->is_folder) {
+    const auto target = files_.stat(folder_);
+    if (!target) return;
+    if (!target->is_folder) {
       throw ConfigError(fmt::format("cannot write to '{}': it is a file, and output goes into a folder", folder_));
     }
-    if (!files_.stat(staging_)) return;
     std::set<std::string> kept;
-    for (const Bytes& committable : keep) kept.insert(from_bytes<StagedPart>(committable).name);
-    for (const FileInfo& file : files_.list(staging_)) {
-      if (!kept.contains(name_of(file.path))) files_.remove(file.path);
-    }
-    if (files_.list(staging_).empty()) files_.remove(staging_);
+    for (const Bytes& committable : keep) kept.insert(prefix_ + from_bytes<StagedPart>(committable).name);
+    remove_staged_below(folder_, kept);
   }
 
  private:
-  [[nodiscard]] std::string path_of(const std::string& bucket) const {
-    return bucket.empty() ? folder_ : join_path(folder_, bucket);
+  void remove_staged_below(const std::string& folder, const std::set<std::string>& kept) {
+    bool removed = false;
+    for (const FileInfo& entry : files_.list(folder)) {
+      const std::string name = name_of(entry.path);
+      if (entry.is_folder && options_.target_bucket != "" && !is_hidden(name)) remove_staged_below(entry.path, kept);
+      if (!name.starts_with(prefix_) || kept.contains(name)) continue;
+      files_.remove(entry.path);
+      removed = true;
+    }
+    if (removed) files_.sync_folder(folder);
   }
+
+  [[nodiscard]] std::string path_of(const std::string& bucket) const { return bucket_path(folder_, bucket); }
   [[nodiscard]] std::string staged_path(const StagedPart& part) const {
-    return join_path(join_path(folder_, part.staging), part.name);
+    return join_path(path_of(part.bucket), part.prefix + part.name);
   }
   [[nodiscard]] std::string final_path(const StagedPart& part) const {
     return join_path(path_of(part.bucket), part.name);
@@ -132,26 +140,26 @@ class PartCommitter final : public Committer {
     files_.write_atomically(unmarked_path_, to_bytes(due));
   }
 
-  void mark(const std::string& bucket_path) {
-    const std::string path = join_path(bucket_path, options_.success->file_name);
-    if (!files_.stat(bucket_path) || files_.stat(path)) return;
+  void mark(const std::string& folder) {
+    const std::string path = join_path(folder, options_.success->file_name);
+    if (!files_.stat(folder) || files_.stat(path)) return;
     files_.write_file(path, {});
-    files_.sync_folder(bucket_path);
+    files_.sync_folder(folder);
   }
 
   std::string folder_;
   FileSinkOptions options_;
   const JobContext& job_;
   FileSystem& files_;
-  std::string staging_;
+  std::string prefix_;
   std::string unmarked_path_;
   std::set<std::string> published_;  ///< By the last commit, which a restart repeats.
 };
 
 }  // namespace
 
-std::string staging_folder(const std::string& folder, const JobContext& job, OperatorId sink) {
-  return join_path(folder, ".weir-" + Id128::hash_of(sink.hex() + job.lineage).hex());
+std::string staging_prefix(const JobContext& job, OperatorId sink) {
+  return fmt::format(".weir-{:016x}-", checksum(sink.hex() + job.lineage));
 }
 
 CommitterFactory make_part_committer(std::string folder, FileSinkOptions options) {

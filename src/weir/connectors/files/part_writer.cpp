@@ -8,11 +8,12 @@
 
 namespace weir {
 
-PartWriter::PartWriter(const std::string& folder, FileSinkOptions options, OperatorContext& context, std::string tag)
+PartWriter::PartWriter(std::string folder, FileSinkOptions options, OperatorContext& context, std::string tag)
     : options_(std::move(options)),
       context_(context),
       files_(*context.job().services.files),
-      staging_(staging_folder(folder, context.job(), context.subtask().operator_id)),
+      folder_(std::move(folder)),
+      prefix_(staging_prefix(context.job(), context.subtask().operator_id)),
       tag_(std::move(tag)) {}
 
 TextBuffer& PartWriter::lines_of(std::string_view bucket) {
@@ -46,12 +47,8 @@ void PartWriter::settle() {
     const bool is_full = part->written + part->buffer.size() >= options_.rolling.max_size;
     if (!is_full && part->buffer.size() < write_size) continue;
     write_out(*part);
-    const bool lacks_descriptors = descriptors_ > max_descriptors;
-    if (lacks_descriptors) {
-      std::exchange(part->file, nullptr)->sync();
-      --descriptors_;
-    }
-    if (is_full || lacks_descriptors) close(*part);
+
+    if (is_full || descriptors_ > max_descriptors) close(*part);
   }
   touched_.clear();
 }
@@ -62,14 +59,17 @@ void PartWriter::flush() {
     if (!part.name.empty()) close(part);
   }
   parts_.clear();
-  descriptors_ = 0;
-  if (options_.success) context_.add_committable(to_bytes(StagedPart{.watermark = context_.watermark()}), [] {});
+  if (options_.success) context_.add_committable(to_bytes(StagedPart{.watermark = context_.watermark()}), nullptr);
+}
+
+std::string PartWriter::staged_path(const Part& part) const {
+  return join_path(bucket_path(folder_, part.bucket), prefix_ + part.name);
 }
 
 void PartWriter::write_out(Part& part) {
   if (!part.file) {
-    files_.make_folders(staging_);
-    part.file = files_.create(join_path(staging_, part.name));
+    files_.make_folders(bucket_path(folder_, part.bucket));
+    part.file = files_.create(staged_path(part));
     ++descriptors_;
   }
   part.file->append(part.buffer.view());
@@ -78,21 +78,20 @@ void PartWriter::write_out(Part& part) {
 }
 
 void PartWriter::close(Part& part) {
-  const std::string path = join_path(staging_, part.name);
-  const StagedPart staged{context_.job().id.hex(), name_of(staging_), part.name, part.bucket};
-  context_.add_committable(to_bytes(staged), [&files = files_, path, file = part.file, is_new = part.written == 0,
-                                              rest = std::string(part.buffer.view())]() mutable {
-    if (is_new) {
-      files.make_folders(parent_of(path));
-      file = files.create(path);
-    }
-    if (file) {
-      file->append(rest);
-      file->sync();
-      file.reset();
-    }
-    files.sync_folder(parent_of(path));
-  });
+  const std::string path = staged_path(part);
+  const StagedPart staged{context_.job().id.hex(), prefix_, part.name, part.bucket};
+  context_.add_committable(to_bytes(staged),
+                           [&files = files_, path, file = part.file, rest = std::string(part.buffer.view())]() mutable {
+                             if (!file) {
+                               files.make_folders(parent_of(path));
+                               file = files.create(path);
+                             }
+                             file->append(rest);
+                             file->sync();
+                             file.reset();
+                             files.sync_folder(parent_of(path));
+                           });
+  if (part.file) --descriptors_;
   part = {.bucket = std::move(part.bucket)};
 }
 

@@ -14,7 +14,7 @@ namespace weir {
 /// The first phase of writing files: one subtask's part files, staged for `make_part_committer`.
 class PartWriter final : public Buckets {
  public:
-  PartWriter(const std::string& folder, FileSinkOptions options, OperatorContext& context, std::string tag = {});
+  PartWriter(std::string folder, FileSinkOptions options, OperatorContext& context, std::string tag = {});
 
   TextBuffer& lines_of(std::string_view bucket) override;
   /// Call after appending lines: writes out full buffers, and closes the parts that the rolling policy says to.
@@ -33,6 +33,7 @@ class PartWriter final : public Buckets {
     Timestamp last_used = 0;
   };
 
+  [[nodiscard]] std::string staged_path(const Part& part) const;
   void write_out(Part& part);
   void close(Part& part);
   [[nodiscard]] bool is_stale(const Part& part, Timestamp now) const;
@@ -40,12 +41,13 @@ class PartWriter final : public Buckets {
   FileSinkOptions options_;
   OperatorContext& context_;
   FileSystem& files_;
-  std::string staging_;
+  std::string folder_;
+  std::string prefix_;
   std::string tag_;  ///< Tells apart the writers of one subtask.
   std::map<std::string, Part, std::less<>> parts_;
   std::vector<Part*> touched_;
   std::uint64_t next_number_ = 0;
-  std::size_t descriptors_ = 0;  ///< Held by parts, or by closed parts that await their sync.
+  std::size_t descriptors_ = 0;
   Timestamp now_ = 0;
 };
 

@@ -96,14 +96,14 @@ class CsvEncoder final : public RowEncoder {
   /// Without quotes, only an escape character can keep a delimiter or a line end within its field.
   void write_unquoted(std::string_view text, TextBuffer& out) const {
     for (const char byte : text) {
-      const bool is_structure = byte == dialect_.delimiter || byte == '\n';
+      const bool is_structure = byte == dialect_.delimiter || byte == '\n' || byte == '\r';
       if (is_structure && !dialect_.escape) {
         throw DataError(quote_excerpt(text) +
                         " holds the delimiter or a line end, so it cannot be written without "
                         "quotes. Set 'csv.escape-character', or drop 'csv.disable-quote-character'.");
       }
       if (is_structure || byte == dialect_.escape) out.push_back(*dialect_.escape);
-      out.push_back(byte == '\n' ? 'n' : byte);
+      out.push_back(byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte);
     }
   }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include <weir/connectors/formats/csv/csv_chunks.hpp>
 #include <weir/connectors/formats/csv/csv_index.hpp>
+#include <weir/connectors/formats/vector_scans.hpp>
 
 namespace weir {
 
@@ -13,7 +13,7 @@ bool CsvIndex::scan(std::string_view text, std::size_t max_lines, CsvState start
   count_ = 1;
   std::size_t at = 0;
   do {
-    const std::size_t room = count_ + segment_size + csv_chunk_size;
+    const std::size_t room = count_ + segment_size + scan_chunk_size;
     if (separators_.size() < room) separators_.resize(2 * room, ~0U);
     const std::size_t end = std::min(text.size(), at + segment_size);
     scan_segment(text, at, end);
@@ -40,7 +40,7 @@ void CsvIndex::scan_segment(std::string_view text, std::size_t from, std::size_t
       findings_.escapes |= chunks.doubled_quotes;
       findings_.non_ascii |= chunks.non_ascii;
     }
-    const std::size_t end = std::min(to, from + csv_chunk_size);
+    const std::size_t end = std::min(to, from + scan_chunk_size);
     scan_bytes(text, from, end);
     from = end;
   }

@@ -7,6 +7,7 @@
 
 #include <weir/connectors/formats/json/json_cells.hpp>
 #include <weir/connectors/formats/json/json_encoder.hpp>
+#include <weir/connectors/formats/json/json_shape.hpp>
 #include <weir/table/nested.hpp>
 
 namespace weir {
@@ -28,7 +29,7 @@ std::string_view bare_token(ondemand::value value) { return trim_blanks(value.ra
 /// simdjson checks only the values that it is asked to convert, and text columns take any.
 std::string_view checked_token(ondemand::value value) {
   const std::string_view token = bare_token(value);
-  if (token == "true" || token == "false" || token == "null" || parse_double(token)) return token;
+  if (is_json_literal(token)) return token;
   throw BadJson{quote_excerpt(token) + " is not valid JSON"};
 }
 

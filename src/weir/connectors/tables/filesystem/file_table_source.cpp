@@ -157,7 +157,8 @@ class FileTableSource final : public TableSource {
   }
 
   [[nodiscard]] CommitterFactory committer() const override {
-    return table_->rejected_path ? make_part_committer(*table_->rejected_path, {}) : CommitterFactory();
+    return table_->rejected_path ? make_part_committer(*table_->rejected_path, {.target_bucket = ""})
+                                 : CommitterFactory();
   }
 
  private:

@@ -1,8 +1,8 @@
 // Highway includes this file again for each instruction set, and picks one at run time.
-#include <weir/connectors/formats/csv/csv_chunks.hpp>
+#include <weir/connectors/formats/vector_scans.hpp>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "weir/connectors/formats/csv/csv_chunks.cpp"
+#define HWY_TARGET_INCLUDE "weir/connectors/formats/vector_scans.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -11,7 +11,7 @@ namespace weir::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using ByteLanes = hn::CappedTag<std::int8_t, csv_chunk_size>;
+using ByteLanes = hn::CappedTag<std::int8_t, scan_chunk_size>;
 
 /// One bit for each byte of a chunk: whether it equals `byte`, or with `Below`, is less than it.
 template <bool Below = false>
@@ -19,7 +19,7 @@ HWY_INLINE std::uint64_t chunk_bits(const char* chunk, char byte) {
   const ByteLanes lanes;
   const auto wanted = hn::Set(lanes, static_cast<std::int8_t>(byte));
   std::uint64_t all = 0;
-  for (std::size_t i = 0; i < csv_chunk_size; i += hn::Lanes(lanes)) {
+  for (std::size_t i = 0; i < scan_chunk_size; i += hn::Lanes(lanes)) {
     const auto bytes = hn::LoadU(lanes, reinterpret_cast<const std::int8_t*>(chunk + i));
     std::uint64_t bits = 0;
     hn::StoreMaskBits(lanes, Below ? hn::Lt(bytes, wanted) : hn::Eq(bytes, wanted),
@@ -73,7 +73,7 @@ void scan_chunks(const char* text, std::size_t end, const CsvDialect& dialect, C
   std::size_t lines = scan.lines;
   std::size_t at = scan.position;
 
-  for (; at + csv_chunk_size <= end; at += csv_chunk_size) {
+  for (; at + scan_chunk_size <= end; at += scan_chunk_size) {
     const char* chunk = text + at;
     std::uint64_t newlines = chunk_bits(chunk, bytes.newline);
     std::uint64_t separators = newlines | chunk_bits(chunk, bytes.delimiter);
@@ -81,7 +81,7 @@ void scan_chunks(const char* text, std::size_t end, const CsvDialect& dialect, C
     non_ascii |= chunk_bits<true>(chunk, 0);
     if (has_rare_bytes) {
       if (bytes.escape && chunk_bits(chunk, *bytes.escape) != 0) break;
-      if (bytes.allows_comments && (chunk_bits(chunk, '#') != 0 || chunk[csv_chunk_size - 1] == ' ')) break;
+      if (bytes.allows_comments && (chunk_bits(chunk, '#') != 0 || chunk[scan_chunk_size - 1] == ' ')) break;
     }
     if ((quotes | in_quotes | after_close) != 0) {
       const std::uint64_t inside = running_parity(quotes) ^ in_quotes;
@@ -116,6 +116,16 @@ void scan_chunks(const char* text, std::size_t end, const CsvDialect& dialect, C
   scan.out = out;
 }
 
+bool mark_stops(const char* text, std::size_t chunks, std::uint64_t* stops) {
+  std::uint64_t any_high = 0;
+  for (std::size_t i = 0; i < chunks; ++i, text += scan_chunk_size) {
+    const std::uint64_t high = chunk_bits<true>(text, 0);
+    stops[i] = chunk_bits(text, '"') | chunk_bits(text, '\\') | (chunk_bits<true>(text, ' ') & ~high);
+    any_high |= high;
+  }
+  return any_high != 0;
+}
+
 }  // namespace
 }  // namespace weir::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -124,9 +134,14 @@ HWY_AFTER_NAMESPACE();
 namespace weir {
 
 HWY_EXPORT(scan_chunks);
+HWY_EXPORT(mark_stops);
 
 void scan_csv_chunks(const char* text, std::size_t end, const CsvDialect& dialect, CsvChunkScan& scan) {
   HWY_DYNAMIC_DISPATCH(scan_chunks)(text, end, dialect, scan);
+}
+
+bool mark_json_stops(const char* text, std::size_t chunks, std::uint64_t* stops) {
+  return HWY_DYNAMIC_DISPATCH(mark_stops)(text, chunks, stops);
 }
 
 }  // namespace weir

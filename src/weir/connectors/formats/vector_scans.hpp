@@ -5,9 +5,11 @@
 
 #include <weir/connectors/formats/csv/csv_index.hpp>
 
+// The readers' loops over vectors, built for several instruction sets. They share a file because Highway allows one
+// such file in a translation unit.
 namespace weir {
 
-constexpr std::size_t csv_chunk_size = 64;
+constexpr std::size_t scan_chunk_size = 64;
 
 /// A scan in progress, as the vector code takes it and leaves it.
 struct CsvChunkScan {
@@ -23,5 +25,9 @@ struct CsvChunkScan {
 /// Scans whole chunks up to `end`. Stops before a chunk that must be read byte by byte: one with an escape
 /// character, a possible comment, or a quote that neither opens nor closes a field.
 void scan_csv_chunks(const char* text, std::size_t end, const CsvDialect& dialect, CsvChunkScan& scan);
+
+/// Sets a bit in `stops`, one word to a chunk, for each quote, backslash and control character. Returns whether any
+/// byte is not ASCII.
+bool mark_json_stops(const char* text, std::size_t chunks, std::uint64_t* stops);
 
 }  // namespace weir

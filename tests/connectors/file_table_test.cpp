@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cerrno>
+
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include "tests/connectors/table_fixture.hpp"
+
+namespace weir::testing {
+namespace {
+
+struct VisitsFixture : TableFixture {
+  VisitsFixture() : TableFixture({{"site", DataType::string()}, {"id", DataType::integer()}}, {{"format", "csv"}}) {
+    table.partition_keys = {"site"};
+    context.batch_mode = true;
+  }
+
+  Lines sorted() {
+    Lines rows = read();
+    std::ranges::sort(rows);
+    return rows;
+  }
+};
+
+/// The inferred columns, and the rows that they give.
+std::pair<std::string, Lines> inferred(const std::string& name, std::string_view text,
+                                       const CatalogOptions& hints = {}) {
+  TableFixture t({}, {});
+  put_file(t.files, "/" + name, text);
+  t.table = infer_file_table("/" + name, hints, t.context);
+  std::string columns;
+  for (const CatalogColumn& column : t.table.columns)
+    columns += fmt::format("{} {}; ", column.name, column.type.name());
+  return {columns, t.read()};
+}
+
+}  // namespace
+
+TEST_CASE("no partition value leads outside the table's folder, and each comes back as it was") {
+  VisitsFixture t;
+  t.write({{Value("../../etc"), Value(1)},
+           {Value(".."), Value(2)},
+           {Value(""), Value(3)},
+           {Value(), Value(4)},
+           {Value("__DEFAULT_PARTITION__"), Value(5)},
+           {Value(std::string("a=%41\0\n", 7)), Value(6)}});
+  for (const std::string& path : t.files.files()) {
+    CHECK(path.starts_with("/data/site="));
+    CHECK(std::ranges::count(path, '/') == 3);
+  }
+  CHECK(t.sorted() ==
+        Lines{"../../etc|1", "..|2", "NULL|4", "__DEFAULT_PARTITION__|5", std::string("a=%41\0\n|6", 9), "|3"});
+  CHECK_THROWS_AS(t.write({{Value(std::string(300, 'x')), Value(7)}}), DataError);
+}
+
+TEST_CASE("a partition that the filter rules out is never opened") {
+  VisitsFixture t;
+  put_file(t.files, "/data/site=a/0", "not a number\n");
+  put_file(t.files, "/data/site=b/0", "2\n");
+  t.partition_filter = [](const ColumnBatch& partitions) {
+    REQUIRE(partitions.row(1) == std::vector{Value("b")});
+    return std::vector<std::uint32_t>{1};
+  };
+  CHECK(t.read() == Lines{"b|2"});
+  put_file(t.files, "/data/loose", "3\n");
+  CHECK(mentions(t.error_of(), "no folder for the partition key 'site'"));
+}
+
+TEST_CASE("an overwrite replaces the partitions that it writes or names") {
+  VisitsFixture t;
+  t.write({{Value("a"), Value(1)}, {Value("b"), Value(2)}, {Value("c"), Value(3)}});
+  t.write({{Value("a"), Value(4)}}, {.overwrite = true});
+  t.write({}, {.overwrite = true, .static_partition = {{"site", "c"}}});
+  CHECK(t.sorted() == Lines{"a|4", "b|2"});
+  t.context.batch_mode = false;
+  CHECK_THROWS_AS(t.write({}, {.overwrite = true}), ConfigError);
+}
+
+TEST_CASE("an overwrite that fails before its files are all in place leaves the old data") {
+  for (int failing = 0;; ++failing) {
+    VisitsFixture t;
+    t.write({{Value("a"), Value(1)}, {Value("b"), Value(2)}});
+    int changes = 0;
+    bool is_removing = false;
+    t.files.before_change = [&](std::string_view operation, const std::string& path) {
+      is_removing |= operation == "remove";
+      if (!is_removing && changes++ == failing) throw_io_error(operation, path, EIO);
+    };
+    try {
+      t.write({{Value("a"), Value(3)}, {Value("b"), Value(4)}}, {.overwrite = true});
+    } catch (const IoError&) {
+      REQUIRE(t.sorted() == Lines{"a|1", "b|2"});
+      continue;
+    }
+    CHECK(t.sorted() == Lines{"a|3", "b|4"});
+    CHECK(failing > 5);
+    break;
+  }
+}
+
+TEST_CASE("a mistaken option is refused with the nearest one") {
+  const auto error_with = [](const std::string& key, const std::string& value) {
+    TableFixture t({{"id", DataType::integer()}}, {{key, value}, {"format", "csv"}});
+    return t.error_of("1\n");
+  };
+  CHECK(mentions(error_with("csv.field-delimeter", ";"), "Did you mean 'csv.field-delimiter'?"));
+  CHECK(mentions(error_with("ignore-parse-errors", "true"), "Did you mean 'csv.ignore-parse-errors'?"));
+  CHECK(mentions(error_with("format", "cvs"), "Did you mean 'csv'?"));
+  CHECK(mentions(error_with("csv.allow-comments", "maybe"), "must be 'true' or 'false', not 'maybe'"));
+  CHECK(mentions(error_with("sink.partition-commit.policy.kind", "metastore"), "'success-file'"));
+  CHECK(mentions(error_with("path", "/dat"), "no such file or folder"));
+  CHECK(error_with("sink.rolling-policy.file-size", "1 mb").empty());
+}
+
+TEST_CASE("a CSV file's columns are inferred") {
+  CHECK(
+      inferred(
+          "a.csv",
+          "Orders\n\nid;zip;price;day;at;ok;\n1;007;2;2026-01-02;2026-01-02T03:04:05Z;true;\n2;1;2.5;;;FALSE;\n") ==
+      std::pair<std::string, Lines>{"id BIGINT; zip STRING; price DOUBLE; day DATE; at TIMESTAMP_LTZ(3); ok BOOLEAN; ",
+                                    {"1|007|2.0|2026-01-02|2026-01-02 03:04:05.000|TRUE", "2|1|2.5|NULL|NULL|FALSE"}});
+  CHECK(inferred("a.csv", "1,a\n2,b\n") ==
+        std::pair<std::string, Lines>{"column1 BIGINT; column2 STRING; ", {"1|a", "2|b"}});
+  CHECK(inferred("a.csv", ",x,x\n0,a,b\n") ==
+        std::pair<std::string, Lines>{"column1 BIGINT; x STRING; x_3 STRING; ", {"0|a|b"}});
+  CHECK(inferred("a.csv", "a,b\n", {{"csv.header", "false"}}).second == Lines{"a|b"});
+}
+
+TEST_CASE("a JSON file's columns are inferred") {
+  CHECK(
+      inferred(
+          "a.json",
+          R"([{"id": 1, "who": {"tags": ["x"]}, "n": "12", "mixed": 1}, {"id": 2.5, "mixed": [1], "day": "2026-01-02"}])") ==
+      std::pair<std::string, Lines>{"id DOUBLE; who ROW<`tags` ARRAY<STRING>>; n STRING; mixed STRING; day DATE; ",
+                                    {"1.0|([x])|12|1|NULL", "2.5|NULL|NULL|[1]|2026-01-02"}});
+}
+
+TEST_CASE("a later row that does not fit the inferred columns is an error") {
+  std::string csv = "n\n";
+  std::string json;
+  for (int row = 0; row < 20'001; ++row) {
+    csv += "1\n";
+    json += "{\"n\":1}\n";
+  }
+  CHECK_THROWS_WITH_AS(inferred("a.csv", csv + "1.5\n"), doctest::Contains("line 20003, column 'n': '1.5'"), DataError);
+  CHECK_THROWS_WITH_AS(inferred("a.json", json + "{\"m\":1}\n"), doctest::Contains("the field 'm'"), DataError);
+}
+
+TEST_CASE("datagen shares a sequence among subtasks, and resumes it") {
+  TableFixture t(
+      {{"n", DataType::integer()}, {"price", DataType::decimal(30, 2)}, {"xs", DataType::array(DataType::integer())}},
+      {{"connector", "datagen"},
+       {"fields.n.kind", "sequence"},
+       {"fields.n.start", "1"},
+       {"fields.n.end", "4"},
+       {"fields.price.min", "1.5"},
+       {"fields.price.max", "1.5"},
+       {"fields.xs.length", "2"},
+       {"fields.xs.element.null-rate", "1"}});
+  t.parallelism = 3;
+  t.batch_rows = 1;
+  t.reopens = true;
+  CHECK(t.read() == Lines{"1|1.50|[NULL, NULL]", "4|1.50|[NULL, NULL]", "2|1.50|[NULL, NULL]", "3|1.50|[NULL, NULL]"});
+  t.table.options["fields.m.min"] = "1";
+  CHECK(mentions(t.error_of(), "unknown option 'fields.m.min'"));
+}
+
+TEST_CASE("datagen keeps to its rate") {
+  TableFixture t({{"s", DataType::string()}}, {{"connector", "datagen"}, {"rows-per-second", "50"}});
+  const auto scan = t.source()->scan({{0}});
+  const auto reader = scan->open(scan->enumerate(t.subtask.job(), 1)->discover().front(), t.subtask);
+  std::size_t rows = 0;
+  while (t.subtask.now() < 10'000) {
+    const ReadResult result = reader->read(1024);
+    if (result.batch) rows += result.batch->size();
+    if (result.status == ReadStatus::waiting)
+      t.subtask.clock.sleep_for(Duration(t.subtask.wake_time - t.subtask.now()));
+  }
+  CHECK(rows >= 500);
+  CHECK(rows <= 550);
+}
+
+}  // namespace weir::testing
