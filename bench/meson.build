@@ -1,1 +1,6 @@
 executable('datastream', 'datastream.cpp', dependencies: [part_deps['api'], allocator])
+executable(
+  'engine',
+  files('measures/flow.cpp', 'measures/main.cpp', 'measures/state.cpp'),
+  dependencies: [part_deps['api'], allocator],
+)

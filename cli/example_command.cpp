@@ -23,6 +23,16 @@ struct ExampleRequest {
   std::optional<std::string> plan;
 };
 
+JobResult run_watched(const examples::Example& example, Environment& env, const examples::Arguments& arguments) {
+  const JobGraph graph = env.job_graph(example.name);
+  const JobClient job = env.execute_async(example.name);
+  const CancelOnInterrupt guard(job);
+  example.watch(graph, job, arguments);
+  JobResult result = job.wait();
+  result.throw_if_failed();
+  return result;
+}
+
 void run_example(const examples::Example& example, const ExampleRequest& request) {
   Configuration configuration;
   for (const std::string& option : request.options) configuration.set_assignment(option);
@@ -38,7 +48,8 @@ void run_example(const examples::Example& example, const ExampleRequest& request
     return;
   }
   constexpr int interrupted_status = 130;
-  if (env.execute(example.name).state == JobState::canceled) throw CLI::RuntimeError(interrupted_status);
+  const JobResult result = example.watch != nullptr ? run_watched(example, env, arguments) : env.execute(example.name);
+  if (result.state == JobState::canceled) throw CLI::RuntimeError(interrupted_status);
 }
 
 void add_example(CLI::App& parent, const examples::Example& example) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "example_command.hpp"
+#include "options_command.hpp"
 #include "simulate_command.hpp"
 #include "sql_command.hpp"
 
@@ -15,6 +16,7 @@ int main(int argc, char** argv) {
   weir::cli::add_sql_command(app);
   weir::cli::add_example_command(app);
   weir::cli::add_simulate_command(app);
+  weir::cli::add_options_command(app);
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) fmt::print("{}", app.help());

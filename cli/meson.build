@@ -1,6 +1,7 @@
 parts += {
   'cli': {
     'sources': files(
+      'options_command.cpp',
       'example_command.cpp',
       'simulate_command.cpp',
       'sql/prompt.cpp',

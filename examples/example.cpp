@@ -30,6 +30,19 @@ const std::vector<Example>& all_examples() {
        .help = "Fail half-way, resume from a checkpoint, and still get the right sum",
        .flags = {{"count", "How many numbers to add up", "20000"}},
        .build = recovery},
+      {.name = "resume",
+       .help = "Write to files exactly once, however often the process is killed and run again",
+       .flags = {{"output", "The folder for the lines; without it, they are printed"},
+                 {"checkpoints", "The folder to keep checkpoints in, and to resume from"},
+                 {"interval", "Milliseconds between checkpoints", "100"},
+                 {"count", "How many lines to write", "1000"},
+                 {"keys", "How many keys to count visits for", "100"}},
+       .build = resume},
+      {.name = "backpressure",
+       .help = "Watch a sink slow down and recover",
+       .flags = {{"phase", "Seconds before, during and after the slowdown", "3"}, {"csv", "A file for the series"}},
+       .build = backpressure,
+       .watch = watch_backpressure},
   };
   return examples;
 }

@@ -8,7 +8,9 @@
 
 namespace weir {
 class Environment;
-}
+class JobClient;
+struct JobGraph;
+}  // namespace weir
 
 namespace weir::examples {
 
@@ -42,6 +44,8 @@ struct Example {
   void (*build)(Environment& env, const Arguments& arguments) = nullptr;
   /// Whether it ends by itself when it is given no flags.
   bool bounded = true;
+  /// If set, it is called once the job has started, and returns when the job has ended.
+  void (*watch)(const JobGraph& graph, const JobClient& job, const Arguments& arguments) = nullptr;
 };
 
 [[nodiscard]] const std::vector<Example>& all_examples();
@@ -54,5 +58,8 @@ void late_data(Environment& env, const Arguments& arguments);
 void fraud_detection(Environment& env, const Arguments& arguments);
 void embedded_sql(Environment& env, const Arguments& arguments);
 void recovery(Environment& env, const Arguments& arguments);
+void resume(Environment& env, const Arguments& arguments);
+void backpressure(Environment& env, const Arguments& arguments);
+void watch_backpressure(const JobGraph& graph, const JobClient& job, const Arguments& arguments);
 
 }  // namespace weir::examples

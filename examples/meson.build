@@ -1,6 +1,8 @@
 parts += {
   'examples': {
     'sources': files(
+      'backpressure.cpp',
+      'resume.cpp',
       'example.cpp',
       'fraud_detection.cpp',
       'late_data.cpp',

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include <weir/core/record_batch.hpp>
