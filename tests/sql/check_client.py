@@ -201,7 +201,8 @@ def check_a_killed_job_resumes_rescaled_and_edited_and_runs_once(client):
     for n in range(100_000):
         totals[n % 7, n // 86_400] -= n
     assert client.lines_in("totals") == sorted(map(str, totals.values()))
-    assert "already finished" in client.run("-e", edited).stderr
+    again = client.run("-p", "3", "-e", edited).stderr
+    assert "not run again" in again, again
     assert len(client.lines_in("totals")) == len(totals)
 
 

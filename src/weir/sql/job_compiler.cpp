@@ -93,7 +93,10 @@ void run_once(Configuration& configuration) {
 
 void add_result_sink(SqlJob& job, NodeId rows, Sinks sinks) {
   StreamGraph& graph = job.graph;
-  StreamNode sink{.name = "Sink(results)", .inputs = {{.from = rows}}, .parallelism = 1, .uid = "results"};
+  StreamNode sink{.name = "Sink(results)",
+                  .inputs = {{.from = rows, .result_type = ResultType::pipelined_bounded}},
+                  .parallelism = 1,
+                  .uid = "results"};
   if (graph.nodes[rows].parallelism != 1) {
     sink.inputs.front().partitioning = Partitioning{ShipStrategy::global};
   }

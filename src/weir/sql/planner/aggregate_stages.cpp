@@ -140,12 +140,9 @@ Stream StageBuilder::add_batch_over(const PlanPtr& node, const logical::Over& ov
 
 Stream StageBuilder::translate(const PlanPtr& node, const logical::Over& over) {
   if (context_.batch_mode) return add_batch_over(node, over);
-  const bool ranks =
-      std::ranges::any_of(over.calls, [](const OverCall& call) { return call.call.name == "ROW_NUMBER"; });
-  const char* what = ranks ? "ROW_NUMBER() without a filter such as `WHERE rownum <= 10` around it" : "an OVER window";
-  const Role time = require_time_order(node, over.order, what);
+  const Role time = require_time_order(node, over.order, "an OVER window");
   if (over.order.size() > 1) {
-    throw ConfigError(fmt::format("in streaming mode, {} must be ordered by a time attribute alone.", what));
+    throw ConfigError("in streaming mode, an OVER window must be ordered by a time attribute alone.");
   }
 
   // An operator has one frame, so each run of calls with the same frame gets its own.

@@ -113,8 +113,9 @@ struct Trimmer {
     is_idle = kept.empty();
     return kept;
   }
-  Columns operator()(logical::Rank& rank) const {
+  Columns operator()(logical::Rank& rank) {
     rank.emit_rank = rank.emit_rank && required.back();
+    is_idle = !rank.emit_rank && rank.first == 1 && rank.last == endless_rank;
     return rank.emit_rank ? all_from(node.width() - 1) : Columns{};
   }
   Columns operator()(logical::Join& join) const {

@@ -115,7 +115,7 @@ class OperationText {
   void operator()(const logical::Rank& rank) {
     add_partitioning(rank.partition, rank.order);
     add(spell_choice<RankFunction, 3>(rank.function, {"rowNumber", "rank", "denseRank"}),
-        fmt::format("[{}..{}]", rank.first, rank.last));
+        fmt::format("[{}..{}]", rank.first, rank.last == endless_rank ? "" : std::to_string(rank.last)));
   }
   void operator()(const logical::Join& join) {
     add("type", spell_choice<JoinType, 6>(join.type, {"inner", "left", "right", "full", "semi", "anti"}));

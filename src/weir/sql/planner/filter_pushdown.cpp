@@ -58,14 +58,6 @@ Exprs take_for_input(const PlanNode& node, Exprs& conditions) {
   return node.as<logical::Correlate>() != nullptr ? take_input() : Exprs{};
 }
 
-std::optional<RankFunction> rank_function_of(const logical::Over& over) {
-  if (over.calls.size() != 1) return std::nullopt;
-  const std::string& name = over.calls.front().call.name;
-  if (name == "ROW_NUMBER") return RankFunction::row_number;
-  if (name == "RANK") return RankFunction::rank;
-  return name == "DENSE_RANK" ? std::optional(RankFunction::dense_rank) : std::nullopt;
-}
-
 bool narrow_rank(Bounds& bounds, const ExprPtr& condition, std::size_t rank_column) {
   if (condition->args.size() != 2) return false;
   const bool flipped = condition->args[0]->is_literal();
@@ -78,7 +70,8 @@ bool narrow_rank(Bounds& bounds, const ExprPtr& condition, std::size_t rank_colu
 /// If the conditions put an end to the rank that `node` computes, takes those and gives the Top-N that they ask for.
 PlanPtr take_top_n(const PlanNode& node, Exprs& conditions) {
   const auto* over = node.as<logical::Over>();
-  const auto function = over != nullptr ? rank_function_of(*over) : std::nullopt;
+  const auto function =
+      over != nullptr && over->calls.size() == 1 ? rank_function_of(over->calls.front()) : std::nullopt;
   if (!function) return nullptr;
   Bounds bounds{.lower = 1};
   Exprs rest = conditions;

@@ -6,6 +6,7 @@
 
 #include <weir/core/errors.hpp>
 #include <weir/sql/planner/rewrites.hpp>
+#include <weir/sql/planner/traits.hpp>
 
 namespace weir::planner {
 namespace {
@@ -119,6 +120,25 @@ Plans lower(const Plans& roots, const Context& context) {
   const auto fold = [&](const ExprPtr& expr) { return fold_constants(expr, context.evaluation, context.batch_mode); };
   return transform(roots, [&](const PlanPtr& node, const PlanNode&) {
     return lower_node(with_operation(node, map_expressions(node->operation, fold)), context);
+  });
+}
+
+Plans rank_out_of_time_order(const Plans& roots, const Context& context) {
+  if (context.batch_mode) return roots;
+  TraitCache traits(context);
+  return transform(roots, [&](const PlanPtr& node, const PlanNode&) {
+    const auto* over = node->as<logical::Over>();
+    const auto ranks = [](const OverCall& call) { return rank_function_of(call).has_value(); };
+    if (over == nullptr || over->order.empty() || !std::ranges::all_of(over->calls, ranks)) return node;
+    const Traits& input = traits.of(node->input());
+    const SortField& first = over->order.front();
+    if (input.append_only() && over->order.size() == 1 && input.is_time(first.column) && !first.descending) return node;
+    PlanPtr ranked = node->input();
+    for (const OverCall& call : over->calls) {
+      ranked = make_plan(logical::Rank{over->partition, over->order, *rank_function_of(call), 1, endless_rank},
+                         {ranked}, pick(node->fields, column_range(ranked->width() + 1)));
+    }
+    return ranked;
   });
 }
 

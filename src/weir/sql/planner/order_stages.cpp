@@ -71,7 +71,8 @@ Stream StageBuilder::add_top_n(const PlanPtr& node, const logical::Rank& rank) {
   }
   Stage stage{.name = "TopN",
               .logic = {make_top_n(spec)},
-              .state = keyed_state(!rank.partition.empty() || (!spec.append_only && !spec.improving_key))};
+              .state = keyed_state(!rank.partition.empty() || (!spec.append_only && !spec.improving_key) ||
+                                   rank.last == endless_rank)};
   return add_stateful(node, std::move(stage), {partition(rows, rank.partition)}, node->fields);
 }
 
@@ -103,6 +104,8 @@ Stream StageBuilder::translate(const PlanPtr& node, const logical::Rank& rank) {
 Stream StageBuilder::translate(const PlanPtr& node, const logical::Sort& sort) {
   if (is_top_n(sort, traits_.of(node->input()))) return add_top_n(node, as_rank(sort));
   Stream rows = partition(stream_of(node->input()), {});
+  // A LIMIT alone need not wait for all of its input to be written out.
+  rows.edge.pipelined = sort.order.empty();
   if (context_.batch_mode) {
     rows = add_sort(rows, sort.order);
   } else if (!sort.order.empty()) {

@@ -96,9 +96,11 @@ std::vector<NodeId> add_to_graph(const PhysicalPlan& plan, StreamGraph& graph) {
     if (stage.origin) node.inputs.push_back({.from = stage.origin->node});
     for (const StageInput& input : stage.inputs) {
       const bool hashed = input.strategy == ShipStrategy::hash;
-      node.inputs.push_back({.from = node_of(input.stage),
-                             .input = input.port,
-                             .partitioning = hashed ? hash_partitioning(input.keys) : Partitioning{input.strategy}});
+      node.inputs.push_back(
+          {.from = node_of(input.stage),
+           .input = input.port,
+           .partitioning = hashed ? hash_partitioning(input.keys) : Partitioning{input.strategy},
+           .result_type = input.pipelined ? std::optional(ResultType::pipelined_bounded) : std::nullopt});
     }
     graph.add(std::move(node));
   }

@@ -32,6 +32,8 @@ struct StageInput {
   ShipStrategy strategy = ShipStrategy::forward;
   Columns keys;  ///< For hash.
   std::string key_names;
+  /// Even in batch mode, the consumer gets rows as they are made.
+  bool pipelined = false;
 };
 
 /// How much an operator has to remember.

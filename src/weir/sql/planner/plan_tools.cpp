@@ -199,6 +199,13 @@ std::optional<std::size_t> common_column(const logical::Expand& expand, std::siz
   return agreed ? std::optional(first->index) : std::nullopt;
 }
 
+std::optional<RankFunction> rank_function_of(const OverCall& call) {
+  if (call.call.user) return std::nullopt;
+  if (call.call.name == "ROW_NUMBER") return RankFunction::row_number;
+  if (call.call.name == "RANK") return RankFunction::rank;
+  return call.call.name == "DENSE_RANK" ? std::optional(RankFunction::dense_rank) : std::nullopt;
+}
+
 Columns join_output(const PlanNode& node) {
   return node.as<logical::Join>()->output.value_or(column_range(node.width()));
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -81,6 +83,10 @@ using Origins = std::vector<std::optional<std::size_t>>;
 
 /// The column that every projection passes on at `position`, if they agree.
 [[nodiscard]] std::optional<std::size_t> common_column(const logical::Expand& expand, std::size_t position);
+
+/// The `last` of a Rank that keeps every row.
+inline constexpr std::int64_t endless_rank = std::numeric_limits<std::int64_t>::max();
+[[nodiscard]] std::optional<RankFunction> rank_function_of(const OverCall& call);
 
 [[nodiscard]] inline bool gives_right_columns(JoinType type) {
   return type != JoinType::semi && type != JoinType::anti;

@@ -19,6 +19,10 @@ namespace weir::planner {
 /// Moves each condition as close to the tables as its meaning allows, and turns one on a rank into a Rank.
 [[nodiscard]] Plans push_filters(const Plans& roots);
 
+/// In streaming mode, turns ranking functions that cannot run as an OVER window in time order into a Top-N without
+/// an end, which updates the ranks as rows come.
+[[nodiscard]] Plans rank_out_of_time_order(const Plans& roots, const Context& context);
+
 /// Computes the two sides of each equality in a join's inputs, so that its keys are plain columns of one type.
 [[nodiscard]] Plans extract_join_keys(const Plans& roots);
 
@@ -34,6 +38,7 @@ namespace weir::planner {
 [[nodiscard]] inline Plans optimize(const Plans& roots, const Context& context) {
   Plans plans = share_subplans(fuse_window_aggregates(lower(roots, context), context));
   plans = share_subplans(extract_join_keys(push_filters(plans)));
+  plans = rank_out_of_time_order(plans, context);
   return prune_partitions(merge_projections(prune_columns(plans, context)));
 }
 

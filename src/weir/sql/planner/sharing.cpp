@@ -1,4 +1,5 @@
 #include <string>
+#include <tuple>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -10,10 +11,15 @@
 namespace weir::planner {
 namespace {
 
-/// Each read of a partitioned table may need other partitions, and each INSERT writes.
+/// Each read of a partitioned table may need other partitions, each INSERT writes, and each RAND() draws anew.
 bool must_stay_apart(const PlanNode& node) {
   const auto* scan = node.as<logical::Scan>();
-  return node.as<logical::Insert>() != nullptr || (scan != nullptr && !scan->table->partition_keys.empty());
+  bool apart = node.as<logical::Insert>() != nullptr || (scan != nullptr && !scan->table->partition_keys.empty());
+  std::ignore = map_expressions(node.operation, [&](const ExprPtr& expr) {
+    apart = apart || (!expr->deterministic && !expr->is_call("PROCTIME"));
+    return expr;
+  });
+  return apart;
 }
 
 /// Equal for nodes that give the same rows, once their inputs have been shared. The names of columns do not count.

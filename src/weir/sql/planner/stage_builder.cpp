@@ -129,7 +129,15 @@ ChangelogMode StageBuilder::changelog_of(const PlanPtr& node) {
 }
 
 std::string StageBuilder::details_of(const PlanNode& node) {
-  const Schema scope = node.as<logical::Correlate>() != nullptr ? node.fields : input_fields(node);
+  Schema scope = node.as<logical::Correlate>() != nullptr ? node.fields : input_fields(node);
+  if (node.as<logical::Join>() != nullptr) {
+    std::unordered_map<std::string, int> uses;
+    for (const Field& field : scope) ++uses[field.name];
+    for (std::size_t column = 0; column < scope.size(); ++column) {
+      if (uses[scope[column].name] > 1)
+        scope[column].name.insert(0, column < node.input()->width() ? "left." : "right.");
+    }
+  }
   return describe_operation(node, {scope});
 }
 
