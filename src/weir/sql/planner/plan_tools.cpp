@@ -10,7 +10,7 @@ namespace {
 
 /// How many nodes inlining may repeat at each step, and how deep it may make a tree.
 constexpr std::size_t max_repeated_nodes = 100;
-constexpr std::size_t max_inlined_depth = 200;
+constexpr std::size_t max_inlined_depth = 24;
 /// Counting stops here, since a tree that shares its subtrees can be exponentially large.
 constexpr std::size_t max_counted_nodes = 1'000'000;
 
