@@ -57,6 +57,7 @@ TEST_CASE("every job survives the faults of every seed") {
   const auto jobs = varied_jobs();
   std::map<std::size_t, Simulation> simulations;
   std::set<Fault::Kind> struck;
+  int failures = 0;
 
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const auto& entry = jobs[seed % jobs.size()];
@@ -69,8 +70,9 @@ TEST_CASE("every job survives the faults of every seed") {
         simulations.try_emplace(seed % jobs.size(), make_job, SimulationOptions{.trace = count == 1}).first->second;
     const SimulationReport report = simulation.run(seed);
     if (count == 1) MESSAGE("\n", report.trace);
-    REQUIRE_MESSAGE(report.passed(), "seed ", seed, " (", entry.first, "): ", report.problem);
-    REQUIRE_FALSE(report.output.empty());
+    CHECK_MESSAGE(report.passed(), "seed ", seed, " (", entry.first, "): ", report.problem);
+    if (!report.passed() && ++failures == 5) return;
+    CHECK_FALSE(report.output.empty());
     struck.insert(report.faults.begin(), report.faults.end());
   }
   if (count >= 500) CHECK(struck.size() == Fault::kinds);

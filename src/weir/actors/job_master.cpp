@@ -125,14 +125,14 @@ class JobMaster final : public ControlActor, private JobHost {
   void resume(const JobStorage::Start& start, bool is_first) {
     if (const CheckpointPtr& checkpoint = start.state->checkpoint()) {
       note("restores from checkpoint {}{}{}", checkpoint->id, start.path.empty() ? "" : " in ", start.path);
-    } else if (start.found_nothing && is_first) {
+    } else if (start.is_inherited && is_first) {
       note<log::Level::warn>("starts from the beginning: '{}' holds no checkpoint yet",
                              job_->options().text("execution.state-recovery.path"));
     }
     sources_.emplace(static_cast<JobHost&>(*this), *start.state);
     checkpoints_.emplace(static_cast<JobHost&>(*this), *sources_, start);
     if (!start.state->is_finished() && !job_->is_stopped()) return;
-    already_finished_ = is_first && token() == 1;
+    already_finished_ = start.is_inherited;
     if (already_finished_) note<log::Level::warn>("is not run again: it had finished in '{}'", start.path);
     finish();
   }

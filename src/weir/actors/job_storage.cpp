@@ -1,5 +1,6 @@
 #include <cerrno>
 
+#include <weir/actors/job_outcome.hpp>
 #include <weir/actors/job_storage.hpp>
 #include <weir/core/executor.hpp>
 #include <weir/core/forwarding_file_system.hpp>
@@ -99,6 +100,7 @@ JobStorage::Start JobStorage::add(Checkpoint checkpoint) {
     throw;
   }
   settled_ = false;
+  has_stored_ = true;
   return latest();
 }
 
@@ -155,28 +157,27 @@ JobStorage::Start JobStorage::latest() const {
   return {.state = std::make_shared<RestoredState>(store_->latest(), store_->latest_path(), claims_, may_drop),
           .path = store_->latest_path(),
           .state_folder = store_->state_folder(),
-          .found_nothing = !store_->latest() && !options_.recovery_path.empty()};
+          .is_inherited = !has_stored_ && !options_.recovery_path.empty()};
 }
 
+/// One sink's failure does not keep the others from their turn.
 template <class Call>
 void JobStorage::for_each_committer(std::string_view doing, Call call) {
+  std::exception_ptr failure;
   for (const JobVertex& vertex : graph_.vertices) {
     for (const OperatorSpec& spec : *vertex.chain) {
       if (!spec.logic.make_committer) continue;
-      const auto explain = [&](const char* cause) {
-        return fmt::format("'{}' failed to {}: {}", spec.name, doing, cause);
-      };
       try {
         std::unique_ptr<Committer>& committer = committers_[spec.id];
         if (!committer) committer = spec.logic.make_committer(task_services_->context, spec.id);
         call(spec.id, *committer);
-      } catch (const PermanentError& failure) {
-        throw PermanentError(explain(failure.what()));
-      } catch (const std::exception& failure) {
-        throw Error(explain(failure.what()));
+      } catch (...) {
+        if (!failure)
+          failure = explain_failure(fmt::format("'{}' failed to {}", spec.name, doing), std::current_exception());
       }
     }
   }
+  if (failure) std::rethrow_exception(failure);
 }
 
 void JobStorage::commit_latest() {

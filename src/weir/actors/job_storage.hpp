@@ -35,8 +35,8 @@ class JobStorage {
     std::shared_ptr<RestoredState> state;
     std::string path;
     std::string state_folder;
-    /// It was asked to resume from a folder, which had no checkpoint yet.
-    bool found_nothing = false;
+    /// It was asked to resume, and has stored nothing since: this is what an earlier run left, if anything.
+    bool is_inherited = false;
   };
 
   /// Does no I/O. `graph` outlives it. Throws ConfigError for a path that is not local.
@@ -95,6 +95,7 @@ class JobStorage {
   bool settled_ = false;
   /// Whether a checkpoint may exist on disk that the store does not know of.
   bool in_doubt_ = false;
+  bool has_stored_ = false;
   bool closed_ = false;
 };
 

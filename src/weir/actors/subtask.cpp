@@ -6,7 +6,8 @@ namespace {
 class Subtask final : public Actor {
  public:
   Subtask(ActorRuntime& runtime, ClusterNode node, Address task_manager, DeployTask order)
-      : Actor(runtime, node, order.deployment->name),
+      : Actor(runtime, node, fmt::format("TaskManager {}", node.index)),
+        task_name_(order.deployment->name),
         task_manager_(std::move(task_manager)),
         deployment_(std::move(order.deployment)),
         update_{.task = order.task} {}
@@ -51,7 +52,7 @@ class Subtask final : public Actor {
     }
     for (TaskReport& event : slice.reports) std::visit([&](auto& happened) { hear(happened); }, event);
     if (slice.aligning > last_aligning_)
-      note<log::Level::debug>("is aligning checkpoint {}", last_aligning_ = slice.aligning);
+      note<log::Level::debug>("{} is aligning checkpoint {}", task_name_, last_aligning_ = slice.aligning);
     alarm_ = slice.wake_after ? std::optional(now() + *slice.wake_after) : std::nullopt;
     if (slice.next == Slice::Next::run_again && !std::exchange(will_keep_working_, true)) {
       static const auto letter = std::make_shared<const Letter>(Letter{KeepWorking{}});
@@ -65,7 +66,7 @@ class Subtask final : public Actor {
   }
 
   void hear(CheckpointAcknowledged& ack) {
-    note<log::Level::debug>("acknowledges checkpoint {}", ack.id);
+    note<log::Level::debug>("{} acknowledges checkpoint {}", task_name_, ack.id);
     answer(ack.id, std::make_shared<const TaskSnapshot>(std::move(ack.snapshot)), {});
   }
 
@@ -99,6 +100,7 @@ class Subtask final : public Actor {
 
   void report() const { post(task_manager_, update_); }
 
+  std::string task_name_;
   Address task_manager_;
   std::shared_ptr<const TaskDeployment> deployment_;
   std::optional<Task> task_;

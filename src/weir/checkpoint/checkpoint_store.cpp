@@ -194,7 +194,7 @@ void CheckpointStore::tidy(CheckpointId id) {
       if (leading_checkpoint_id(name_of(entry.path)) <= id && !needed.contains(entry.path)) files_.remove(entry.path);
     }
   } catch (const IoError& failure) {
-    log::info("old checkpoints stay for now: {}", failure.what());
+    log::info("old checkpoints stay until the next: {}", failure.what());
   }
 }
 
@@ -209,16 +209,20 @@ void CheckpointStore::write_savepoint(Checkpoint savepoint, const std::string& p
   write(savepoint, path, path);
 }
 
-void CheckpointStore::abandon_savepoint(const std::string& path) { remove_quietly(path); }
-
 void CheckpointStore::close(bool erase) {
   if (erase && !resumable_) retained_.clear();
   tidy(any_checkpoint);
-  if (retained_.empty() && !job_folder_.empty() && job_folder_ != options_.recovery_path) remove_quietly(job_folder_);
+  try {
+    // No later checkpoint will remove what a power cut brings back.
+    if (!job_folder_.empty()) files_.sync_folder(state_folder());
+    if (retained_.empty() && !job_folder_.empty() && job_folder_ != options_.recovery_path) files_.remove(job_folder_);
+  } catch (const IoError& failure) {
+    log::info("old checkpoints stay: {}", failure.what());
+  }
   locks_.clear();
 }
 
-void CheckpointStore::remove_quietly(const std::string& path) {
+void CheckpointStore::abandon_savepoint(const std::string& path) {
   try {
     files_.remove(path);
   } catch (const IoError& failure) {

@@ -80,7 +80,6 @@ class CheckpointStore {
 
   void lock(const std::string& folder);
   void write(Checkpoint& checkpoint, const std::string& folder, const std::string& state_folder);
-  void remove_quietly(const std::string& path);
 
   FileSystem& files_;
   StoreOptions options_;

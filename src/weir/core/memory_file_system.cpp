@@ -163,9 +163,15 @@ void MemoryFileSystem::apply(const NameChange& change, Files& files) {
 void MemoryFileSystem::change_names(const std::string& folder, NameChange change) {
   apply(change, files_);
   if (!change.removed.empty() && parent_of(change.removed) != folder) {
-    // A rename between folders: each of them learns of its half by its own sync.
-    unsynced_[parent_of(change.removed)].push_back({.removed = change.removed});
+    // A rename between folders may survive with both names, but as on a journalling file system, never with neither.
+    unsynced_[parent_of(change.removed)].push_back(change);
     change.removed.clear();
+  }
+  // Once the new name changes again, a late sync of the old folder must not bring it back.
+  for (auto& [other, changes] : unsynced_) {
+    for (NameChange& earlier : changes) {
+      if (other != folder && !change.removed.empty() && earlier.added == change.removed) earlier.added = change.added;
+    }
   }
   unsynced_[folder].push_back(std::move(change));
 }

@@ -9,7 +9,9 @@ namespace weir {
 SimulatedDisk::SimulatedDisk(MemoryFileSystem& memory) : ForwardingFileSystem(&memory), memory_(memory) {
   memory.before_change = [this](std::string_view operation, const std::string& path) {
     if (listener && !process_is_dead) listener(operation, path);
-    if (process_is_dead || std::exchange(fail_next_change, false)) throw_io_error(operation, path, EIO);
+    // A file that cannot be removed would be left over through nobody's fault.
+    if (process_is_dead || (operation != "remove" && std::exchange(fail_next_change, false)))
+      throw_io_error(operation, path, EIO);
   };
 }
 

@@ -88,7 +88,7 @@ SimulationReport Trial::run() {
 
   report_.problem = run_to_end();
   faults_to_come_ = 0;
-  armed_.reset();
+  next_fault_.reset();
   const auto is_clean = [&] { return cluster_.runtime.time() >= calm_at_ && cluster_.leftover().empty(); };
   if (report_.problem.empty() &&
       !cluster_.run_until(is_clean, std::max(calm_at_ - cluster_.runtime.time(), {}) + 50 * heartbeat_)) {

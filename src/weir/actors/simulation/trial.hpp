@@ -43,6 +43,8 @@ class Trial {
   void resume();
 
   void plan_next_fault();
+  void schedule_next_fault(bool once_running);
+  void arm(int most_events);
   void hear(std::string_view author, std::string_view event);
   void trace(std::string_view author, std::string_view event);
   void strike(const Fault& fault);
@@ -63,8 +65,8 @@ class Trial {
   std::shared_ptr<JobRecord> record_;
 
   int faults_to_come_ = 0;
-  /// A seeded fault that waits for this many more lines of the trace, so that it falls between two steps of a protocol.
-  std::optional<Fault> armed_;
+  std::optional<Fault> next_fault_;
+  /// Above 0 once its time has come. It then waits for lines of the trace, to fall between two steps of a protocol.
   int events_until_strike_ = 0;
   /// When the last fault so far is over.
   Nanos calm_at_{};

@@ -11,32 +11,39 @@ std::string in_milliseconds(Nanos duration) {
   return fmt::format("{} ms", std::chrono::ceil<Duration>(duration).count());
 }
 
+bool is_about_to_finish(const JobStatus& job) {
+  return std::ranges::count(job.tasks, TaskState::finished, &TaskStatus::state) + 1 >= std::ssize(job.tasks);
+}
+
 }  // namespace
 
 /// Some faults come while the last is still being mended, and most once the job has had time to get going again.
 void Trial::plan_next_fault() {
   if (faults_to_come_ == 0) return;
   --faults_to_come_;
-  const Fault fault{.kind = static_cast<Fault::Kind>(random_.below(Fault::kinds))};
-  const bool must_be_running = random_.chance(0.7);
-  const auto arm = [this, fault] {
-    armed_ = fault;
-    events_until_strike_ = static_cast<int>(random_.between(1, 12));
-  };
-  const auto wait = [=, this](const auto& again) -> void {
-    if (is_terminal(record_->state())) return;
-    const std::vector<TaskStatus> tasks = record_->status().tasks;
-    const bool is_running = std::ranges::count(tasks, TaskState::running, &TaskStatus::state) > 0;
-    if (must_be_running && !is_running) return cluster_.runtime.schedule(heartbeat_ / 4, [again] { again(again); });
-    cluster_.runtime.schedule(up_to(plan_.scale.duration * 2 / (faults_to_come_ + 2)), arm);
-  };
-  cluster_.runtime.schedule({}, [wait] { wait(wait); });
+  next_fault_ = {.kind = static_cast<Fault::Kind>(random_.below(Fault::kinds))};
+  cluster_.runtime.schedule({}, [this, once_running = random_.chance(0.7)] { schedule_next_fault(once_running); });
+}
+
+void Trial::schedule_next_fault(bool once_running) {
+  if (is_terminal(record_->state())) return;
+  if (once_running && std::ranges::count(record_->status().tasks, TaskState::running, &TaskStatus::state) == 0) {
+    return cluster_.runtime.schedule(heartbeat_ / 4, [this] { schedule_next_fault(true); });
+  }
+  cluster_.runtime.schedule(up_to(plan_.scale.duration * 2 / (faults_to_come_ + 2)), [this] { arm(12); });
+}
+
+void Trial::arm(int most_events) {
+  if (events_until_strike_ == 0) events_until_strike_ = static_cast<int>(random_.between(1, most_events));
 }
 
 void Trial::hear(std::string_view author, std::string_view event) {
   if (cluster_.disk.process_is_dead) return;
-  if (armed_ && --events_until_strike_ == 0) {
-    strike(*std::exchange(armed_, std::nullopt));
+  // A run that is quicker than expected must not end without a fault.
+  if (report_.faults.empty() && event.ends_with("to FINISHED") && next_fault_ && is_about_to_finish(record_->status()))
+    arm(8);
+  if (next_fault_ && events_until_strike_ > 0 && --events_until_strike_ == 0) {
+    strike(*std::exchange(next_fault_, std::nullopt));
     plan_next_fault();
     if (cluster_.disk.process_is_dead) return;
   }
