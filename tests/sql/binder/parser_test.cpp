@@ -115,7 +115,8 @@ TEST_CASE("an error in a long line shows only its surroundings") {
 
 TEST_CASE("an expression is written back in one form that parses the same") {
   CHECK(normalized("ts-interval '5' second") == "`ts` - INTERVAL '5' SECOND");
-  CHECK(normalized("cast( r . x as array<int> ) [ 1 ] /* c */ + - -a") == "CAST(`r`.`x` AS ARRAY<INT>)[1] + - -`a`");
+  CHECK(normalized("cast( r . x as array<int> ) [ 1 ] /* c */ + - -a") ==
+        "CAST(`r`.`x` AS ARRAY<INTEGER>)[1] + - -`a`");
   for (const char* sql :
        {"(a + b) * c", "((a))", "CASE WHEN (a) THEN -1 END", "a IN (1,2) AND NOT(b)", "'x'\n'y' || `a``b`"}) {
     CHECK(shape(normalized(sql)) == shape(sql));

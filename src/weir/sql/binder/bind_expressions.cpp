@@ -208,6 +208,9 @@ ExprPtr QueryBinder::bind_scalar_call(const ast::Expr& call, const Place& place)
         (context_.user_functions != nullptr && context_.user_functions->tables.contains(name))) {
       throw ConfigError(fmt::format("{0} gives no single value. Call it in FROM, as TABLE({0}(...)).", call.text));
     }
+    if (name == "SOURCE_WATERMARK") {
+      refuse_feature(call.span, "SOURCE_WATERMARK()", "Give the watermark as an expression of the time column.");
+    }
     std::vector<std::string> others;
     for (const AggregateFunctionInfo& info : aggregate_functions()) others.emplace_back(info.name);
     return context_.functions.resolve(call.text, {}, others);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include <fmt/format.h>
 
@@ -71,6 +72,21 @@ PlanPtr expand_sets(const PlanPtr& input, const Grouping& grouping, const Exprs&
   }
   fields.resize(expand.projections.front().size(), {"$e", DataType::bigint().not_null()});
   return make_plan(std::move(expand), {input}, std::move(fields));
+}
+
+/// An AND or an OR with the operands of a key of the same kind bracketed again, since such calls are kept flat.
+ExprPtr regrouped(const ExprPtr& connective, const Exprs& keys) {
+  const Exprs& operands = connective->args;
+  for (const ExprPtr& key : keys) {
+    if (!key->is_call(connective->name)) continue;
+    const auto run = std::search(operands.begin(), operands.end(), key->args.begin(), key->args.end(), ExprEqual{});
+    if (run == operands.end()) continue;
+    Exprs fewer(operands.begin(), run);
+    fewer.push_back(key);
+    fewer.insert(fewer.end(), run + key->args.size(), operands.end());
+    return with_args(connective, std::move(fewer));
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -206,10 +222,13 @@ void QueryBinder::apply_grouping(Relation& relation, const Grouping& grouping, c
     const auto constant = [&] { return grouping_value(*groupings[i], grouping, 0); };
     replacements.emplace(groupings[i], expands ? columns[keys.size() + i] : blaming(span, constant));
   }
-  const auto replace = [&](const ExprPtr& node, bool is_whole_item) -> ExprPtr {
+  const std::function<ExprPtr(const ExprPtr&, bool)> replace = [&](const ExprPtr& node, bool is_whole_item) -> ExprPtr {
     // A constant argument must stay one. Only grouping sets can make a constant key differ from the constant.
     if (node->constant && !(expands && is_whole_item)) return node;
     if (const auto found = replacements.find(node); found != replacements.end()) return found->second;
+    if (const ExprPtr fewer = node->is_call("AND") || node->is_call("OR") ? regrouped(node, keys) : nullptr) {
+      return rewrite(fewer, [&](const ExprPtr& part) { return replace(part, false); });
+    }
     if (!node->is_column() || !relation.has(node->index)) return nullptr;
     const ast::Name name = written_.contains(node) ? written_.at(node) : ast::Name{relation.name_of(node->index), span};
     const bool by_position =

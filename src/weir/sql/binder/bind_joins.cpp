@@ -44,7 +44,7 @@ bool uses_columns_of(const ExprPtr& expression, const Relation& relation) {
 
 void refuse_subqueries(const Exprs& conditions, const ast::JoinTable& join) {
   if (has_marker(make_and(conditions), subquery_marker)) {
-    refuse_feature(join.on->span, "A subquery in the ON of a temporal join or a lateral LEFT JOIN",
+    refuse_feature(join.on->span, "A subquery in the ON of a temporal join, or of a LEFT JOIN with a function,",
                    "Move it into a WITH query.");
   }
 }
@@ -106,42 +106,38 @@ void QueryBinder::join_relations(const ast::JoinTable& join, Relation& left, Rel
     afterwards.assign(first, conditions.end());
     conditions.erase(first, conditions.end());
   }
+  for (const ExprPtr& marker : markers_in({&conditions}, subquery_marker)) {
+    if (!uses_columns_of(marker, left) || !uses_columns_of(marker, right)) continue;
+    const Span span = subqueries_[marker->index].span;
+    if (type != JoinType::left)
+      refuse_feature(span, "A subquery that uses both sides of a right or full join in its ON");
+    return join_dependent(left, std::move(right), true, conditions, span);
+  }
   rewrite_all({&conditions}, [&](const ExprPtr& node) -> ExprPtr {
     if (!node->is_marker(subquery_marker)) return nullptr;
-    const bool on_the_left = uses_columns_of(node, left);
-    if (on_the_left && uses_columns_of(node, right)) {
-      refuse_feature(subqueries_[node->index].span, "A subquery that uses both sides of an outer join in its ON");
-    }
-    return attach_subqueries(on_the_left ? left : right, {node}).front();
+    return attach_subqueries(uses_columns_of(node, left) ? left : right, {node}).front();
   });
   left.join_with(right, type, conditions);
   left.grow(with_state_ttl<logical::Join>(left.plan(), ttls_.of({join.left.get(), join.right.get()})));
   apply_filter(left, afterwards);
 }
 
+void QueryBinder::join_dependent(Relation& left, Relation right, bool pads, const Exprs& conditions, Span span) {
+  if (pads) apply_filter(right, conditions);
+  const Joinable rows = decorrelate(right.plan(), left, JoinUse::padded, ids_, facts_, span);
+  Relation joined = left;
+  joined.join_with(rows.relation, pads || rows.is_single_row ? JoinType::left : JoinType::inner, rows.conditions);
+  left.adopt(project(joined.plan(), joined.lower(concatenated(left.columns(), rows.outputs))), right);
+  if (!pads) apply_filter(left, conditions);
+}
+
 void QueryBinder::join_lateral_query(const ast::JoinTable& join, Source& left, const Scope* outer) {
   const ast::Table& table = *join.right;
   const bool pads = pads_dependent_side(join, "LATERAL");
-  const PlanPtr plan = bind_query(*std::get<ast::QueryTable>(table.form).query, &left.scope, false);
-  const bool always_matches = join.on && join.on->kind == ast::ExprKind::boolean && join.on->text == "TRUE";
-  const JoinUse use = pads && !always_matches ? JoinUse::padded : JoinUse::single_row;
-  const Joinable right = decorrelate(plan, left.relation, use, ids_, facts_, table.span);
-
-  // The outputs get columns of their own, since a subquery or GROUP BY can only know a column by its id.
-  Relation joined = left.relation;
-  Exprs conditions = right.conditions;
-  const Relation named(ids_, plan);
-  const Exprs columns = named.columns();
-  const Exprs on = join_scopes(join, left.scope, aliased_scope(table, plan->fields, columns, outer));
-  if (use == JoinUse::padded) {
-    refuse_subqueries(on, join);
-    const Exprs meanings = concatenated(right.outputs, left.relation.columns());
-    conditions.push_back(lift_outer_markers(substitute(named.lower_beside(left.relation, make_and(on)), meanings)));
-  }
-  joined.join_with(right.relation, pads || right.is_single_row ? JoinType::left : JoinType::inner, conditions);
-  const Exprs outputs = joined.lower(concatenated(left.relation.columns(), right.outputs));
-  left.relation.adopt(project(joined.plan(), outputs), named);
-  if (!pads) apply_filter(left.relation, on);
+  Source right =
+      named_source(bind_query(*std::get<ast::QueryTable>(table.form).query, &left.scope, false), table, outer);
+  const Exprs on = join_scopes(join, left.scope, std::move(right.scope));
+  join_dependent(left.relation, std::move(right.relation), pads, on, table.span);
 }
 
 void QueryBinder::join_lateral_function(const ast::JoinTable& join, Source& left, const Scope* outer) {

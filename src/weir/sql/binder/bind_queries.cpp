@@ -151,17 +151,29 @@ PlanPtr QueryBinder::bind_compound(const ast::Query& query, const Scope* outer, 
 
 PlanPtr QueryBinder::bind_values(const ast::ValueRows& values, const Scope* outer) {
   const Scope scope(outer);
-  const Relation nothing(ids_, one_empty_row());
+  const std::size_t earlier_subqueries = subqueries_.size();
   std::vector<Exprs> rows;
   Schema fields;
   for (const ast::ExprPtr& row : values.rows) {
-    rows.push_back(bind_all(row->arguments, {.scope = scope, .clause = "VALUES", .allows_subqueries = false}));
+    rows.push_back(bind_all(row->arguments, {.scope = scope, .clause = "VALUES"}));
     std::vector<DataType> types;
     for (const ExprPtr& value : rows.back()) types.push_back(value->type);
     for (std::size_t i = 0; rows.size() == 1 && i < types.size(); ++i) fields.push_back({generated_name(i), types[i]});
     widen_fields(fields, types, "VALUES", row->span);
   }
-  for (Exprs& row : rows) row = nothing.lower(cast_to_fields(std::move(row), fields));
+  for (Exprs& row : rows) row = cast_to_fields(std::move(row), fields);
+  const Relation nothing(ids_, one_empty_row());
+  if (subqueries_.size() > earlier_subqueries) {
+    std::vector<PlanPtr> selects;
+    for (const Exprs& row : rows) {
+      Relation input = nothing;
+      const Exprs outputs = attach_subqueries(input, row);
+      selects.push_back(project(input.plan(), input.lower(outputs), names_of(fields)));
+    }
+    return selects.size() == 1 ? selects.front()
+                               : make_plan(logical::SetOperation{}, std::move(selects), std::move(fields));
+  }
+  for (Exprs& row : rows) row = nothing.lower(std::move(row));
   return make_plan(logical::Values{std::move(rows)}, {}, std::move(fields));
 }
 

@@ -102,7 +102,7 @@ ExprPtr QueryBinder::attach_subquery(Relation& relation, const Subquery& subquer
 }
 
 Exprs QueryBinder::attach_totals(Relation& relation, const PlanPtr& totals, Span span) {
-  const Joinable right = decorrelate(totals, relation, JoinUse::single_row, ids_, facts_, span);
+  const Joinable right = decorrelate(totals, relation, JoinUse::padded, ids_, facts_, span);
   relation.join_with(right.relation, JoinType::left, right.conditions);
   checked(relation.plan(), span);
   return right.outputs;

@@ -110,7 +110,7 @@ class Decorrelator {
   }
 
   Pulled joinable(const PlanPtr& subquery, JoinUse use) {
-    Pulled pulled = use == JoinUse::single_row ? pull_total(subquery) : pull_rows(subquery);
+    Pulled pulled = use == JoinUse::padded ? pull_total(subquery) : pull_rows(subquery);
     if (use == JoinUse::matches || pulled.is_single_row) return pulled;
     if (any_correlated(pulled.outputs)) return opened(keyed_by_domain(subquery));
     // The outputs are computed before the join, so that padding makes them NULL.

@@ -18,9 +18,8 @@ struct Joinable {
 
 /// How the result will be joined.
 enum class JoinUse : std::uint8_t {
-  matches,     ///< An inner, semi or anti join: `is_single_row` is never set.
-  padded,      ///< A left join with further conditions: also, the outputs are NULL where the columns are.
-  single_row,  ///< A left join without further conditions: as `padded`, unless `is_single_row` is set.
+  matches,  ///< An inner, semi or anti join: `is_single_row` is never set.
+  padded,   ///< A left join: the outputs are NULL where the columns are, unless `is_single_row` is set.
 };
 
 /// Rewrites a subquery so that it refers to no column of `outer`. Markers of queries further out stay.

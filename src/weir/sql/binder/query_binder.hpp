@@ -199,6 +199,8 @@ class QueryBinder {
   /// Binds ON or USING, and adds the right side's names to `left`.
   Exprs join_scopes(const ast::JoinTable& join, Scope& left, Scope right);
   void join_relations(const ast::JoinTable& join, Relation& left, Relation right, Exprs conditions);
+  /// An inner or, if it `pads`, a left join with a right side that refers to the left one.
+  void join_dependent(Relation& left, Relation right, bool pads, const Exprs& conditions, Span span);
   void join_lateral_query(const ast::JoinTable& join, Source& left, const Scope* outer);
   void join_lateral_function(const ast::JoinTable& join, Source& left, const Scope* outer);
   void join_temporal(const ast::JoinTable& join, Source& left, const Scope* outer);

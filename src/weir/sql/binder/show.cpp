@@ -75,9 +75,25 @@ std::string quoted_list(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+/// As Flink's SHOW CREATE TABLE spells a type: without the short names.
+std::string declared_type(const DataType& type) {
+  const std::string text = type.to_string();
+  std::string declared;
+  std::size_t copied = 0;
+  Lexer lexer(text);
+  for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
+    const std::string_view word = text_of(token.span, text);
+    if (word != "STRING" && word != "BYTES") continue;
+    declared += fmt::format("{}{}({})", text.substr(copied, token.span.begin - copied),
+                            word == "STRING" ? "VARCHAR" : "VARBINARY", DataType::max_length);
+    copied = token.span.end;
+  }
+  return declared + text.substr(copied);
+}
+
 std::string column_sql(const CatalogColumn& column) {
   std::vector<std::string> parts = {quote_name(column.name)};
-  if (column.kind != ColumnKind::computed) parts.push_back(column.type.to_string());
+  if (column.kind != ColumnKind::computed) parts.push_back(declared_type(column.type));
   if (column.kind != ColumnKind::physical) parts.push_back(column_extras(column));
   if (column.comment) parts.push_back("COMMENT " + quote_text(*column.comment));
   return fmt::format("{}", fmt::join(parts, " "));

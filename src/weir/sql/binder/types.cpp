@@ -15,7 +15,9 @@ DataType resolve_row_type(const ast::Type& type) {
     const ast::Name& name = type.field_names[i];
     if (!seen.insert(name.text).second)
       throw Mistake(name.span, fmt::format("this ROW has two fields named '{}'.", name.text));
-    fields.push_back({name.text, resolve_type(type.children[i])});
+    // As in Flink, the fields of a ROW that may be NULL may be so too.
+    const DataType field = resolve_type(type.children[i]);
+    fields.push_back({name.text, field.with_nullable(field.nullable() || !type.not_null)});
   }
   return DataType::row(std::move(fields));
 }

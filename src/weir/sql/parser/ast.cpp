@@ -10,10 +10,17 @@
 namespace weir {
 namespace {
 
-/// Where the names of columns and fields begin.
+/// How the names of columns and their fields are written, by where they begin.
 void collect_written_names(const ast::Expr& expression, std::map<std::uint32_t, std::string>& names) {
-  for (const ast::Name& part : expression.path.parts) names.emplace(part.span.begin, part.text);
+  for (const ast::Name& part : expression.path.parts) names.emplace(part.span.begin, quote_name(part.text));
   for (const ast::ExprPtr& argument : expression.arguments) collect_written_names(*argument, names);
+}
+
+/// Flink quotes the names of some built-in functions.
+std::string shown_word(std::string_view word) {
+  const std::string capitals = in_capitals(word);
+  if (capitals == "IFNULL" || capitals == "TO_TIMESTAMP_LTZ") return quote_name(capitals);
+  return capitals == "INT" ? "INTEGER" : capitals;
 }
 
 bool is_operator_word(std::string_view word) {
@@ -61,8 +68,9 @@ std::string normalized_sql(const ast::Expr& expression, std::string_view text) {
       sql += ' ';
     }
     const auto name = names.find(expression.span.begin + token.span.begin);
-    const bool is_keyword_token = token.kind == TokenKind::word && is_reserved_word(word);
-    sql += name != names.end() ? quote_name(name->second) : is_keyword_token ? in_capitals(word) : std::string(word);
+    const bool is_keyword_or_function =
+        token.kind == TokenKind::word && (is_reserved_word(word) || text_of(Lexer(lexer).next().span, source) == "(");
+    sql += name != names.end() ? name->second : is_keyword_or_function ? shown_word(word) : std::string(word);
     glued = opens || word == "." || ((word == "-" || word == "+") && !after_operand) || opens_type;
     after_operand = closes || (token.kind != TokenKind::symbol && !is_operator_word(word));
   }
