@@ -16,7 +16,9 @@ namespace {
 class OneGroup {
  public:
   OneGroup(const AggregateCall& call, DataType type, bool retracts = false)
-      : input_{std::move(type)}, accumulators_(input_, {&call, 1}, retracts), group_(accumulators_.create(0)) {}
+      : input_{std::move(type)},
+        accumulators_(input_, {&call, 1}, retraction_if(retracts)),
+        group_(accumulators_.create(0)) {}
   OneGroup(std::string_view name, const DataType& type, bool retracts = false)
       : OneGroup(call_of(name, {0}, {type}), type, retracts) {}
 
@@ -114,7 +116,7 @@ TEST_CASE("an approximate count is within a few percent, merged or not") {
 TEST_CASE("a running percentile follows additions and retractions") {
   const std::vector input{DataType::float64(), DataType::float64()};
   const AggregateCall call = call_of("PERCENTILE", {0, 1}, input);
-  Accumulators accumulators(input, {&call, 1}, true);
+  Accumulators accumulators(input, {&call, 1}, Retraction::of_any);
   const Group group = accumulators.create(0);
   constexpr std::uint32_t width = 9;
   std::mt19937 random(1);

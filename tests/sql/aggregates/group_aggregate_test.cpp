@@ -1,5 +1,4 @@
 #include <map>
-#include <set>
 
 #include <doctest/doctest.h>
 
@@ -25,20 +24,6 @@ Rig group_rig(GroupAggregateSpec spec, bool two_phases = false, HarnessOptions o
   const OperatorFactory local = make_group_aggregate(spec);
   spec.phase = AggregatePhase::global;
   return {make_group_aggregate(spec), keys, local, std::move(options)};
-}
-
-/// The rows that a changelog leaves. Each retraction must match a row.
-Lines table_of(const Lines& changelog) {
-  std::multiset<std::string> table;
-  for (const std::string& change : changelog) {
-    if (change[0] == '+') {
-      table.insert(change.substr(3));
-    } else {
-      REQUIRE(table.contains(change.substr(3)));
-      table.erase(table.find(change.substr(3)));
-    }
-  }
-  return {table.begin(), table.end()};
 }
 
 Lines model_table(const std::vector<AggregateCall>& calls, const Sales& rows) {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
+
+#include <doctest/doctest.h>
 
 #include "tests/sql/aggregates/rig.hpp"
 
@@ -39,6 +42,20 @@ inline std::string model_results(const std::vector<AggregateCall>& calls, const 
   Lines results;
   for (const AggregateCall& call : calls) results.push_back(model_result(call, rows));
   return fmt::format("{}", fmt::join(results, "|"));
+}
+
+/// The rows that a changelog leaves. Each retraction must match a row.
+inline Lines table_of(const Lines& changelog) {
+  std::multiset<std::string> table;
+  for (const std::string& change : changelog) {
+    if (change[0] == '+') {
+      table.insert(change.substr(3));
+    } else {
+      REQUIRE(table.contains(change.substr(3)));
+      table.erase(table.find(change.substr(3)));
+    }
+  }
+  return {table.begin(), table.end()};
 }
 
 inline std::string spell_key(std::optional<int> key) { return key ? std::to_string(*key) : "NULL"; }

@@ -83,6 +83,30 @@ TEST_CASE("OVER in event time agrees with the model, through rescaling") {
   }
 }
 
+TEST_CASE("OVER by a plain column keeps its results up to date, through rescaling") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const auto calls = seed % 2 == 0 ? calls_in_order() : calls_in_any_order();
+    Rig rig(make_updating_over({Sale::types(), {Sale::key_column}, Sale::time_column, calls}), {Sale::key_column});
+    Sales live;
+    const auto with_times = [](Sales rows) {
+      for (Sale& row : rows) row.time = row.amount.value_or(0) * 7 % 4;
+      return rows;
+    };
+    for (int round = 0; round < 10; ++round) {
+      rig.add(with_times(dice.changes(live, round > 2)));
+      dice.perhaps_rescale(rig);
+    }
+    Sales rows = with_times(live);
+    std::ranges::stable_sort(rows, {}, &Sale::time);
+    CHECK(table_of(rig.take()) == table_of(model_over(rows, calls, {})));
+    for (Sale& row : rows) row.kind = RowKind::remove;
+    rig.add(rows);
+    CHECK(rig.stored_bytes() == 0);
+  }
+}
+
 TEST_CASE("OVER in batch mode agrees with the model for every kind of frame") {
   for (unsigned seed = 0; seed < 64; ++seed) {
     CAPTURE(seed);

@@ -138,8 +138,19 @@ Stream StageBuilder::add_batch_over(const PlanPtr& node, const logical::Over& ov
                       node->fields);
 }
 
+Stream StageBuilder::add_updating_over(const PlanPtr& node, const logical::Over& over) {
+  UpdatingOverSpec spec{.input = types_of(node->input()->fields),
+                        .partition_keys = over.partition,
+                        .order_key = over.order.front().column,
+                        .state_ttl = state_ttl_.value_or(Duration::zero())};
+  for (const OverCall& call : over.calls) spec.calls.push_back(call.call);
+  Stage stage{.name = "OverAggregate", .logic = {make_updating_over(std::move(spec))}, .state = keyed_state(true)};
+  return add_stateful(node, std::move(stage), {partition(stream_of(node->input()), over.partition)}, node->fields);
+}
+
 Stream StageBuilder::translate(const PlanPtr& node, const logical::Over& over) {
   if (context_.batch_mode) return add_batch_over(node, over);
+  if (revises_results(over, traits_.of(node->input()), context_)) return add_updating_over(node, over);
   const Role time = require_time_order(node, over.order, "an OVER window");
   if (over.order.size() > 1) {
     throw ConfigError("in streaming mode, an OVER window must be ordered by a time attribute alone.");

@@ -86,6 +86,7 @@ class StageBuilder {
   Stream add_aggregate(const PlanPtr& node, Spec spec, OperatorFactory (*make)(Spec), Stage stage, bool may_split,
                        Schema fields);
   Stream aggregate_attached_windows(const PlanPtr& node, const logical::Aggregate& aggregate);
+  Stream add_updating_over(const PlanPtr& node, const logical::Over& over);
   Stream add_batch_over(const PlanPtr& node, const logical::Over& over);
   Stream translate(const PlanPtr& node, const logical::Aggregate& aggregate);
   Stream translate(const PlanPtr& node, const logical::WindowAggregate& aggregate);

@@ -153,6 +153,15 @@ bool groups_by_window(const logical::Aggregate& aggregate, const Traits& input, 
   return !context.batch_mode && input.has_window_in(aggregate.keys);
 }
 
+bool revises_results(const logical::Over& over, const Traits& input, const Context& context) {
+  if (context.batch_mode || over.order.size() != 1) return false;
+  const SortField& order = over.order.front();
+  if (input.is_time(order.column) || order.descending || !order.nulls_first) return false;
+  return std::ranges::all_of(over.calls, [](const OverCall& call) {
+    return call.frame == OverFrame() && (call.call.user || !find_aggregate_function(call.call.name)->needs_over);
+  });
+}
+
 bool is_top_n(const logical::Sort& sort, const Traits& input) {
   return sort.order.empty() ? !input.append_only() : sort.limit.has_value();
 }

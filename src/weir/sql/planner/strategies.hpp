@@ -41,6 +41,9 @@ enum class RankAlgorithm : std::uint8_t { top_n, window_top_n, deduplicate };
 /// Whether the aggregate groups by a window that its input's rows already have, and so can wait for it to close.
 [[nodiscard]] bool groups_by_window(const logical::Aggregate& aggregate, const Traits& input, const Context& context);
 
+/// Whether a streaming OVER is a running total by a plain column, whose earlier results a row can change.
+[[nodiscard]] bool revises_results(const logical::Over& over, const Traits& input, const Context& context);
+
 /// ORDER BY with LIMIT is a Top-N, and so is a LIMIT of rows that may be taken back.
 [[nodiscard]] bool is_top_n(const logical::Sort& sort, const Traits& input);
 [[nodiscard]] logical::Rank as_rank(const logical::Sort& sort);

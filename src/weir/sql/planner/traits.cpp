@@ -173,7 +173,16 @@ struct TraitRules {
     return traits;
   }
 
-  Traits operator()(const logical::Over&) const { return extended(); }
+  Traits operator()(const logical::Over& over) const {
+    Traits traits = extended();
+    if (revises_results(over, input(), cache.context())) {
+      forget_roles(traits);
+      traits.deletes = !traits.append_only();
+      traits.updates = true;
+      traits.keyed_updates = false;
+    }
+    return traits;
+  }
 
   Traits operator()(const logical::Rank& rank) const {
     Traits traits = extended();

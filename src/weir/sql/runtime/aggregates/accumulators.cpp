@@ -24,15 +24,15 @@ std::vector<DataType> types_at(std::span<const DataType> input, std::span<const 
 
 }  // namespace
 
-Accumulators::Accumulators(std::span<const DataType> input, std::span<const AggregateCall> calls, bool retracts)
-    : retracts_(retracts), layout_(retracts ? "retracting" : "appending") {
+Accumulators::Accumulators(std::span<const DataType> input, std::span<const AggregateCall> calls, Retraction retraction)
+    : retracts_(retraction != Retraction::never), layout_(retracts_ ? "retracting" : "appending") {
   std::vector<std::string> type_names;
   for (const DataType& type : input) type_names.push_back(type.name());
   for (const AggregateCall& call : calls) {
     const bool distinct = call.distinct && !call.arguments.empty() && call.name != "MIN" && call.name != "MAX";
     calls_.push_back({.inputs = {call.arguments, call.filter, skips_nulls(call)},
-                      .accumulator = make_accumulator(
-                          {call, types_at(input, call.arguments), retracts && !is_window_function(call)}),
+                      .accumulator = make_accumulator({call, types_at(input, call.arguments),
+                                                       is_window_function(call) ? Retraction::never : retraction}),
                       .distinct = distinct,
                       .is_window_function = is_window_function(call)});
     if (distinct) share_distinct_values(calls_.size() - 1);

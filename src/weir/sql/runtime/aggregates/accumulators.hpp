@@ -21,7 +21,7 @@ namespace weir {
 class Accumulators {
  public:
   /// Throws ConfigError if a call cannot do what is asked of it.
-  Accumulators(std::span<const DataType> input, std::span<const AggregateCall> calls, bool retracts);
+  Accumulators(std::span<const DataType> input, std::span<const AggregateCall> calls, Retraction retraction);
 
   /// Checkpoints the distinct values. Call it once, after declaring all the state that holds groups.
   void declare_state(OperatorContext& context);

@@ -103,7 +103,7 @@ bool skips_nulls(const AggregateCall& call) {
 
 std::unique_ptr<Accumulator> make_accumulator(const AccumulatorRequest& request) {
   const AggregateCall& call = request.call;
-  if (request.retracts && !can_retract(call)) {
+  if (request.retracts() && !can_retract(call)) {
     throw ConfigError(fmt::format("{} cannot retract a row, so it cannot take an updating input or a sliding frame. {}",
                                   call.name, call.user ? "Give it a retract function." : "Use COUNT(DISTINCT ...)."));
   }

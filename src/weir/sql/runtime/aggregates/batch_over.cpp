@@ -19,7 +19,7 @@ class FrameAggregate {
  public:
   FrameAggregate(const BatchOverSpec& spec, const OverCall& over)
       : retracts_(over.frame.start.kind != FrameBound::Kind::unbounded_preceding && can_retract(over.call)),
-        accumulators_(spec.input, {&over.call, 1}, retracts_) {}
+        accumulators_(spec.input, {&over.call, 1}, retraction_if(retracts_)) {}
 
   Column evaluate(const SortedPartitions& input, std::span<const RowRange> frames) {
     results_ = accumulators_.make_results();

@@ -30,10 +30,8 @@ class UpdatingAggregate : public Operator {
 
  protected:
   void expire() {
-    if (time_to_live_.count() == 0) return;
-    const Timestamp now = context().now();
-    groups_->expire(now, [this](EntryId id) { grouper_.accumulators().forget(groups_->value(id).get()); });
-    context().wake_at(std::min(groups_->next_expiry(), saturating_add(now, time_to_live_.count())));
+    expire_and_wake(*groups_, time_to_live_, context(),
+                    [this](EntryId id) { grouper_.accumulators().forget(groups_->value(id).get()); });
   }
 
   void erase_if_empty(EntryId id) {

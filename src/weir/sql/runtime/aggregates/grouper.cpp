@@ -19,7 +19,8 @@ std::vector<const RowKey*> keys_at(const GroupTable& table, std::span<const Entr
 }  // namespace
 
 Grouper::Grouper(const Aggregation& aggregation, AggregatePhase phase)
-    : accumulators_(std::make_shared<Accumulators>(aggregation.input, aggregation.calls, aggregation.updating_input)),
+    : accumulators_(std::make_shared<Accumulators>(aggregation.input, aggregation.calls,
+                                                   retraction_if(aggregation.updating_input))),
       key_positions_(aggregation.keys),
       encoder_(key_positions_) {
   for (const std::size_t key : aggregation.keys) {
@@ -160,7 +161,7 @@ std::vector<Column> Grouper::partials(const GroupTable& table, std::span<const E
 }
 
 void check_aggregation(const Aggregation& aggregation) {
-  const Accumulators checked(aggregation.input, aggregation.calls, aggregation.updating_input);
+  const Accumulators checked(aggregation.input, aggregation.calls, retraction_if(aggregation.updating_input));
 }
 
 std::vector<DataType> partial_types_of(const Aggregation& aggregation) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -111,6 +112,14 @@ class Grouper {
 void check_aggregation(const Aggregation& aggregation);
 /// The types of `Grouper::partials`.
 [[nodiscard]] std::vector<DataType> partial_types_of(const Aggregation& aggregation);
+
+/// Erases the entries whose time to live is over, each after `on_expired(id)`, and asks for a timer for the next.
+void expire_and_wake(EntryTable& table, Duration time_to_live, OperatorContext& context, const auto& on_expired) {
+  if (time_to_live.count() == 0) return;
+  const Timestamp now = context.now();
+  table.expire(now, on_expired);
+  context.wake_at(std::min(table.next_expiry(), saturating_add(now, time_to_live.count())));
+}
 
 [[nodiscard]] inline std::int8_t weight_of(RowKind kind) { return is_retraction(kind) ? -1 : 1; }
 

@@ -24,6 +24,7 @@ parts += {
       'slicer.cpp',
       'sorted_partitions.cpp',
       'streaming_over.cpp',
+      'updating_over.cpp',
       'window_aggregate.cpp',
       'window_clock.cpp',
       'window_grid.cpp',

@@ -56,6 +56,19 @@ struct StreamingOverSpec {
 
 [[nodiscard]] OperatorFactory make_streaming_over(StreamingOverSpec spec);
 
+/// OVER in streaming mode, ordered by a column that is not a time attribute, ascending with NULLs first, from
+/// UNBOUNDED PRECEDING to the current row's last peer. A row changes the results of all after it, so this takes and
+/// gives every row kind. Partitioning and output are as above; the calls cannot be window functions.
+struct UpdatingOverSpec {
+  std::vector<DataType> input;
+  std::vector<std::size_t> partition_keys;
+  std::size_t order_key = 0;
+  std::vector<AggregateCall> calls;
+  Duration state_ttl{};
+};
+
+[[nodiscard]] OperatorFactory make_updating_over(UpdatingOverSpec spec);
+
 /// OVER in batch mode, with any frames. The input must be partitioned by `partition_keys`, and sorted by them and
 /// then by the window's ORDER BY. Output, in that order: the input's columns, then one for each call.
 struct BatchOverSpec {

@@ -7,7 +7,7 @@
 namespace weir {
 
 Column aggregate_ranges(const AggregateCall& call, const ColumnBatch& rows, std::span<const std::uint32_t> ends) {
-  Accumulators accumulators(rows.types(), {&call, 1}, false);
+  Accumulators accumulators(rows.types(), {&call, 1}, Retraction::never);
   std::vector<Group> owned;
   std::vector<GroupState> groups;
   std::vector<AggregateStep> steps;

@@ -12,6 +12,7 @@
 #include <weir/sql/runtime/aggregates/due_queue.hpp>
 #include <weir/sql/runtime/aggregates/functions/builtin.hpp>
 #include <weir/sql/runtime/aggregates/grouper.hpp>
+#include <weir/sql/runtime/aggregates/held_rows.hpp>
 #include <weir/sql/runtime/aggregates/output_pace.hpp>
 #include <weir/sql/runtime/aggregates/over_aggregate.hpp>
 #include <weir/sql/runtime/aggregates/window_clock.hpp>
@@ -20,23 +21,11 @@
 namespace weir {
 namespace {
 
-struct HeldRowKey {
-  std::int32_t hash_code = 0;  ///< Of its partition's key.
-  std::uint64_t arrival = 0;
-};
-
 /// A row that waits for the watermark, or that a sliding frame will have to retract.
 struct HeldRow {
   Timestamp time = 0;
   bool in_frame = false;
   std::string packed;
-};
-
-struct HeldRowCodec : DefaultCodec<HeldRowKey, HeldRow> {
-  std::string description;
-
-  [[nodiscard]] static std::int32_t hash_code(const HeldRowKey& key) { return key.hash_code; }
-  [[nodiscard]] std::string layout() const { return description; }
 };
 
 struct OverPartition {
@@ -90,7 +79,7 @@ class StreamingOver final : public Operator {
     OperatorState& state = context().state();
     partitions_ = &state.keyed<RowKey, OverPartition>("partitions", {.time_to_live = spec_.state_ttl},
                                                       grouper_.codec<OverPartitionCodec>(kind));
-    rows_ = &state.keyed<HeldRowKey, HeldRow>("rows", {}, HeldRowCodec{{}, codec_.layout()});
+    rows_ = &state.keyed<HeldRowKey, HeldRow>("rows", {}, HeldRowCodec<HeldRow>{{}, codec_.layout()});
     grouper_.accumulators().declare_state(context());
     restore_rows();
     clean_up();
@@ -303,10 +292,7 @@ class StreamingOver final : public Operator {
   }
 
   void expire() {
-    if (spec_.state_ttl.count() == 0) return;
-    const Timestamp now = context().now();
-    partitions_->expire(now, [this](EntryId id) { forget(id); });
-    context().wake_at(std::min(partitions_->next_expiry(), saturating_add(now, spec_.state_ttl.count())));
+    expire_and_wake(*partitions_, spec_.state_ttl, context(), [this](EntryId id) { forget(id); });
   }
 
   void clean_up() {
@@ -324,7 +310,7 @@ class StreamingOver final : public Operator {
   bool counts_positions_;
 
   KeyedTable<RowKey, OverPartition, OverPartitionCodec>* partitions_ = nullptr;
-  KeyedTable<HeldRowKey, HeldRow, HeldRowCodec>* rows_ = nullptr;
+  HeldRows<HeldRow>* rows_ = nullptr;
   std::uint64_t arrivals_ = 0;
   Timestamp clock_ = min_timestamp;
   std::priority_queue<Waiting, std::vector<Waiting>, std::greater<>> waiting_;

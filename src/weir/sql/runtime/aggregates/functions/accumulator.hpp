@@ -22,6 +22,16 @@ struct AggregateStep {
 };
 using AggregateSteps = std::span<const AggregateStep>;
 
+enum class Retraction : std::uint8_t {
+  never,      ///< Every weight is 1, so a cheaper state may do.
+  of_any,     ///< Of equal rows, the earliest goes.
+  of_latest,  ///< Only the row that was added last is ever retracted.
+};
+
+[[nodiscard]] constexpr Retraction retraction_if(bool retracts) {
+  return retracts ? Retraction::of_any : Retraction::never;
+}
+
 struct GroupMerge {
   GroupState into = nullptr;
   GroupState from = nullptr;

@@ -16,7 +16,9 @@ namespace weir {
 struct AccumulatorRequest {
   const AggregateCall& call;
   std::vector<DataType> arguments;
-  bool retracts = false;  ///< Otherwise every weight is 1, and a cheaper state may do.
+  Retraction retraction = Retraction::never;
+
+  [[nodiscard]] bool retracts() const { return retraction != Retraction::never; }
 };
 
 /// One built-in aggregate or window function.

@@ -86,7 +86,7 @@ struct StoredGreater {
 
 template <class Replaces, CountedResult result>
 std::unique_ptr<Accumulator> make_extreme(const AccumulatorRequest& request) {
-  return request.retracts ? make_counted(request, result) : make_kept_value<Replaces>(request.arguments[0]);
+  return request.retracts() ? make_counted(request, result) : make_kept_value<Replaces>(request.arguments[0]);
 }
 
 std::optional<DataType> resolve_extreme(std::span<DataType> arguments) {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <weir/core/errors.hpp>
@@ -22,7 +23,7 @@ namespace {
 /// Values in the order of their arrival, as one packed array.
 class GrowingSequence {
  public:
-  void add(ValueView value, int /*weight*/) { append_element(packed_, value); }
+  void add(ValueView value) { append_element(packed_, value); }
   [[nodiscard]] std::string_view packed(std::string& /*scratch*/) const { return packed_; }
 
   [[nodiscard]] std::size_t heap_bytes() const { return packed_.capacity(); }
@@ -31,20 +32,20 @@ class GrowingSequence {
   std::string packed_;
 };
 
-/// The same, where a retraction removes the earliest equal value, in logarithmic time.
+/// The same, where a value can be retracted in logarithmic time.
 class RetractableSequence {
  public:
-  void add(ValueView value, int weight) {
-    std::string element;
-    append_element(element, value);
+  void add(ValueView value) {
+    const std::uint64_t position = elements_.empty() ? 0 : elements_.rbegin()->first + 1;
+    const auto added = elements_.emplace_hint(elements_.end(), position, element_of(value));
+    positions_.emplace(hash_bytes(added->second), position);
+  }
+
+  void retract(ValueView value, Retraction retraction) {
+    const std::string element = element_of(value);
     const std::uint64_t hash = hash_bytes(element);
-    if (weight > 0) {
-      const std::uint64_t position = elements_.empty() ? 0 : elements_.rbegin()->first + 1;
-      elements_.emplace_hint(elements_.end(), position, std::move(element));
-      positions_.emplace(hash, position);
-      return;
-    }
-    for (auto at = positions_.lower_bound({hash, 0}); at != positions_.end() && at->first == hash; ++at) {
+    const std::uint64_t earliest = retraction == Retraction::of_latest ? elements_.rbegin()->first : 0;
+    for (auto at = positions_.lower_bound({hash, earliest}); at != positions_.end() && at->first == hash; ++at) {
       if (elements_.at(at->second) != element) continue;
       elements_.erase(at->second);
       positions_.erase(at);
@@ -63,6 +64,12 @@ class RetractableSequence {
   [[nodiscard]] ValueView back() const { return ElementReader(elements_.rbegin()->second).next(); }
 
  private:
+  static std::string element_of(ValueView value) {
+    std::string element;
+    append_element(element, value);
+    return element;
+  }
+
   std::map<std::uint64_t, std::string> elements_;                ///< Each packed, by position.
   std::set<std::pair<std::uint64_t, std::uint64_t>> positions_;  ///< By the hash of the element.
 };
@@ -79,10 +86,14 @@ struct SequenceFunction {
   };
 
   Result result;
+  Retraction retraction;
   mutable std::string scratch = {};
 
-  static void add(State& state, ArgumentRow row, int weight) {
-    state.values.add(row[0], weight);
+  void add(State& state, ArgumentRow row, int weight) const {
+    if constexpr (std::is_same_v<Sequence, RetractableSequence>) {
+      if (weight < 0) return state.values.retract(row[0], retraction);
+    }
+    state.values.add(row[0]);
     if (row.size() > 1) state.separator = row[1].as<std::string_view>();
   }
   void merge(State& into, const State& from) const {
@@ -101,7 +112,7 @@ struct SequenceFunction {
   }
 
   static void add_all(State& state, std::string_view packed, std::string_view separator) {
-    for (ElementReader elements(packed); !elements.done();) state.values.add(elements.next(), 1);
+    for (ElementReader elements(packed); !elements.done();) state.values.add(elements.next());
     state.separator = separator;
   }
 };
@@ -136,8 +147,9 @@ struct ListResult {
 template <ListForm form>
 std::unique_ptr<Accumulator> make_list(const AccumulatorRequest& request) {
   const ListResult result{form, request.arguments[0]};
-  if (request.retracts) return accumulator_of(SequenceFunction<RetractableSequence, ListResult>{result});
-  return accumulator_of(SequenceFunction<GrowingSequence, ListResult>{result});
+  if (request.retracts())
+    return accumulator_of(SequenceFunction<RetractableSequence, ListResult>{result, request.retraction});
+  return accumulator_of(SequenceFunction<GrowingSequence, ListResult>{result, request.retraction});
 }
 
 enum class SequenceEnd : std::uint8_t { first, last, only };
@@ -162,11 +174,11 @@ struct LaterValueReplaces {
 template <SequenceEnd end>
 std::unique_ptr<Accumulator> make_sequence_end(const AccumulatorRequest& request) {
   if constexpr (end != SequenceEnd::only) {
-    if (!request.retracts && skips_nulls(request.call)) {
+    if (!request.retracts() && skips_nulls(request.call)) {
       return make_kept_value<LaterValueReplaces<end == SequenceEnd::last>>(request.arguments[0]);
     }
   }
-  return accumulator_of(SequenceFunction<RetractableSequence, EndResult>{{end}});
+  return accumulator_of(SequenceFunction<RetractableSequence, EndResult>{{end}, request.retraction});
 }
 
 std::optional<DataType> resolve_same_type(std::span<DataType> arguments) { return arguments[0]; }

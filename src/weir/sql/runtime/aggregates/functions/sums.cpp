@@ -122,7 +122,7 @@ std::unique_ptr<Accumulator> make_total(const AccumulatorRequest& request) {
   const DataType& argument = request.arguments[0];
   const DataType& type = request.call.type;
   if (argument.is_floating()) {
-    return request.retracts ? accumulator_of(RetractableRealTotal{total}) : accumulator_of(RealTotal{total});
+    return request.retracts() ? accumulator_of(RetractableRealTotal{total}) : accumulator_of(RealTotal{total});
   }
   const int added_scale = type.scale() - argument.scale();
   if (argument.storage() == Storage::int128) {
