@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Runs the streaming conformance queries under simulated faults and rescaling, through `weir simulate`."""
+
+import argparse
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import zlib
+
+import slt
+
+CASES = pathlib.Path(__file__).resolve().parent / "cases"
+STATEFUL = ["changelog", "joins", "over", "patterns", "planning", "relational", "reported", "windows"]
+
+
+class Simulator:
+    """Stands in for an engine in `slt.execute`."""
+
+    def __init__(self, binary: str, first_seed: int, seeds: int) -> None:
+        self.command = [os.path.abspath(binary), "simulate", "--seed", str(first_seed), "--seeds", str(seeds)]
+
+    def run(self, config: dict[str, str], statements: list[str], folder: pathlib.Path):
+        script = slt.write_script(config, statements, folder)
+        return subprocess.run([*self.command, "-f", script], cwd=folder, capture_output=True, text=True, timeout=600)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weir", required=True, metavar="BINARY")
+    parser.add_argument("--seeds", type=int, default=3, help="how many for each query")
+    parser.add_argument("-k", default="", metavar="REGEX", help="only the cases whose name matches")
+    args = parser.parse_args()
+    passed = failed = 0
+    for name in STATEFUL:
+        for case in slt.parse((CASES / f"{name}.slt").read_text().split("\n")):
+            if case.kind != "query" or "streaming" not in case.modes() or not re.search(args.k, case.name):
+                continue
+            # Each query meets other faults.
+            simulator = Simulator(args.weir, zlib.crc32(case.name.encode()), args.seeds)
+            done = slt.execute(simulator, case, "streaming")
+            if done.returncode == 0:
+                passed += 1
+            else:
+                failed += 1
+                print(f"FAIL {name}.slt:{case.name}: {(done.stdout + done.stderr).strip()[-600:]}", flush=True)
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed or not passed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
