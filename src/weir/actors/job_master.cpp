@@ -29,28 +29,26 @@ class JobMaster final : public ControlActor, private JobHost {
         restarts_(job_->options(), CheckpointPolicy::from(job_->options()).interval > Nanos{0}, runtime().random()) {}
 
   void start() override {
-    if (!job_->claim(token(), self())) return quit();
-    if (const auto refusal = refuse_for_size(graph_, cluster().options())) {
-      fail_all(refusal);
-    } else {
+    take_turn([&] {
+      if (!job_->claim(token(), self())) return quit();
+      if (const auto refusal = refuse_for_size(graph_, cluster().options())) return fail_all(refusal);
       send(leader_.resource_manager, RequireSlots{job_->id(), graph_.slot_demand()});
       restore();
-    }
-    advance();
+    });
   }
 
   void receive(const Letter& letter) override {
-    std::visit(Handle{[&](const Continuation& continuation) { continuation.run(); },
-                      [&](const OfferSlots& offer) { take_offer(offer, letter.sender); },
-                      [&](const TaskUpdate& update) { take_update(update); }, [&](const Deposed&) { suspend(); },
-                      [](const auto&) {}},
-               letter.message);
-    advance();
+    take_turn([&] {
+      std::visit(Handle{[&](const Continuation& continuation) { continuation.run(); },
+                        [&](const OfferSlots& offer) { take_offer(offer, letter.sender); },
+                        [&](const TaskUpdate& update) { take_update(update); }, [&](const Deposed&) { suspend(); },
+                        [](const auto&) {}},
+                 letter.message);
+    });
   }
 
   void on_alarm() override {
-    ControlActor::on_alarm();
-    advance();
+    take_turn([&] { ControlActor::on_alarm(); });
   }
 
   [[nodiscard]] std::optional<Nanos> alarm() const override {
@@ -90,6 +88,19 @@ class JobMaster final : public ControlActor, private JobHost {
   }
 
   // Running.
+
+  /// State that cannot be divided, or memory that runs out, fails this job and not the process.
+  template <class Event>
+  void take_turn(Event event) {
+    try {
+      event();
+      advance();
+    } catch (const std::exception& error) {
+      if (outcome_) throw;
+      fail_all(make_failure(error.what(), true));
+      advance();
+    }
+  }
 
   void advance() {
     if (has_quit()) return;

@@ -79,7 +79,8 @@ TaskDeployer::Outlet TaskDeployer::make_outlet(TaskIndex producer, std::size_t e
   std::shared_ptr<ResultMemory>& memory = result_memory_[slot.allocation];
   if (!memory) memory = std::make_shared<ResultMemory>(slot_memory_.at(slot.task_manager) / result_memory_divisor);
   const std::string name = fmt::format("weir-result-{}-{}", attempt_id, edge);
-  return make_blocking_result(outlet.size(), memory, files_, join_path(job_->configuration.text("io.tmp.dirs"), name));
+  return make_blocking_result(outlet.size(), memory, files_,
+                              join_path(local_path(job_->configuration.text("io.tmp.dirs")), name));
 }
 
 std::uint64_t TaskDeployer::operator_memory(TaskIndex task) const {

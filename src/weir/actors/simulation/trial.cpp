@@ -86,7 +86,11 @@ SimulationReport Trial::run() {
     plan_next_fault();
   }
 
-  report_.problem = run_to_end();
+  try {
+    report_.problem = run_to_end();
+  } catch (const PermanentError& error) {
+    report_.problem = fmt::format("an actor threw: {}", error.what());
+  }
   faults_to_come_ = 0;
   next_fault_.reset();
   const auto is_clean = [&] { return cluster_.runtime.time() >= calm_at_ && cluster_.leftover().empty(); };
