@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <weir/checkpoint/operator_state.hpp>
+#include <weir/operators/pace.hpp>
 
 #include "tests/operators/numbers.hpp"
 
@@ -166,6 +167,15 @@ TEST_CASE(
   CHECK(producing.metrics->sample(world.clock.elapsed()).backpressured == world.clock.elapsed());
   cost = {};
   CHECK(in_flight_after(100'000) > 4000);
+}
+
+TEST_CASE("a fast consumer of a slow stream lets no more be in flight than comes in the target time") {
+  Pace pace(Duration(100), 100'000);
+  for (int tick = 0; tick < 1000; ++tick) {
+    pace.observe_idleness(Duration(10));
+    pace.observe(50, Nanos(1));
+  }
+  CHECK(pace.rows() == doctest::Approx(500).epsilon(0.01));
 }
 
 /// The watermark is the last number seen.

@@ -84,7 +84,11 @@ class Task::Runner final : ChainHost {
     if (activity_ == Activity::ended) return slice;
     wake_up_->requested.exchange(false);
     const Nanos parked_at = std::exchange(now_, clock_.elapsed());
-    if (opened_ && activity_ != Activity::idle) observe_pace(now_ - parked_at);
+    if (activity_ == Activity::idle) {
+      pace_.observe_idleness(now_ - parked_at);
+    } else if (opened_) {
+      observe_pace(now_ - parked_at);
+    }
     spec_.metrics->switch_to(Activity::busy, now_);
     try {
       if (!opened_) open(slice);
