@@ -71,8 +71,9 @@ class DataStream : public OperatorSettings<DataStream<T>> {
 
   template <class F>
   auto map(F function) const {
-    static_assert(detail::MapFunction<F, T>, "map takes a function Out(const T&), where T is the stream's record");
-    if constexpr (detail::MapFunction<F, T>) {
+    constexpr bool fits = detail::MapFunction<F, T>;
+    static_assert(fits, "map takes a function Out(const T&), where T is the stream's record");
+    if constexpr (fits) {
       using Op = detail::MapOperator<T, F>;
       return DataStream<detail::Mapped<F, T>>(stream().transform("Map", detail::factory_of<Op>(std::move(function))));
     }
@@ -80,9 +81,9 @@ class DataStream : public OperatorSettings<DataStream<T>> {
 
   template <class F>
   auto filter(F predicate) const {
-    static_assert(std::predicate<F&, const T&>,
-                  "filter takes a function bool(const T&), where T is the stream's record");
-    if constexpr (std::predicate<F&, const T&>) {
+    constexpr bool fits = std::predicate<F&, const T&>;
+    static_assert(fits, "filter takes a function bool(const T&), where T is the stream's record");
+    if constexpr (fits) {
       using Op = detail::FilterOperator<T, F>;
       return DataStream(stream().transform("Filter", detail::factory_of<Op>(std::move(predicate))));
     }
@@ -118,10 +119,11 @@ class DataStream : public OperatorSettings<DataStream<T>> {
   /// The selector is a member or a function of `const T&`, and must always give one record the same key.
   template <class Selector>
   [[nodiscard]] auto key_by(Selector selector, Exchange exchange = {}) const {
-    static_assert(detail::KeySelector<Selector, T>,
+    constexpr bool fits = detail::KeySelector<Selector, T>;
+    static_assert(fits,
                   "key_by takes &T::member or a function Key(const T&), where Key is a number, a string, or a tuple or "
                   "plain struct of those");
-    if constexpr (detail::KeySelector<Selector, T>) {
+    if constexpr (fits) {
       return KeyedStream<T, Selector>(stream().partitioned(detail::partition_by_key<T>(selector), exchange), selector);
     }
   }
@@ -160,18 +162,18 @@ class DataStream : public OperatorSettings<DataStream<T>> {
   }
 
   // Partitioners.
-  [[nodiscard]] DataStream forward(Exchange exchange = {}) const { return ship({ShipStrategy::forward}, exchange); }
-  [[nodiscard]] DataStream rebalance(Exchange exchange = {}) const { return ship({ShipStrategy::rebalance}, exchange); }
-  [[nodiscard]] DataStream rescale(Exchange exchange = {}) const { return ship({ShipStrategy::rescale}, exchange); }
-  [[nodiscard]] DataStream shuffle(Exchange exchange = {}) const { return ship({ShipStrategy::shuffle}, exchange); }
-  [[nodiscard]] DataStream broadcast(Exchange exchange = {}) const { return ship({ShipStrategy::broadcast}, exchange); }
-  [[nodiscard]] DataStream global(Exchange exchange = {}) const { return ship({ShipStrategy::global}, exchange); }
+  [[nodiscard]] DataStream forward(Exchange exchange = {}) const { return ship(ShipStrategy::forward, exchange); }
+  [[nodiscard]] DataStream rebalance(Exchange exchange = {}) const { return ship(ShipStrategy::rebalance, exchange); }
+  [[nodiscard]] DataStream rescale(Exchange exchange = {}) const { return ship(ShipStrategy::rescale, exchange); }
+  [[nodiscard]] DataStream shuffle(Exchange exchange = {}) const { return ship(ShipStrategy::shuffle, exchange); }
+  [[nodiscard]] DataStream broadcast(Exchange exchange = {}) const { return ship(ShipStrategy::broadcast, exchange); }
+  [[nodiscard]] DataStream global(Exchange exchange = {}) const { return ship(ShipStrategy::global, exchange); }
 
   template <class F>
   [[nodiscard]] auto partition_custom(F choose, Exchange exchange = {}) const {
     constexpr bool fits = std::is_invocable_r_v<std::int64_t, F&, const T&, int>;
     static_assert(fits, "partition_custom takes a function int(const T&, int subtasks)");
-    if constexpr (fits) return ship({ShipStrategy::custom, router_of(std::move(choose))}, exchange);
+    if constexpr (fits) return ship(ShipStrategy::custom, exchange, router_of(std::move(choose)));
   }
 
   /// The boundaries divide the keys into ranges, each boundary starting one. Each subtask gets a run of neighbouring
@@ -184,7 +186,7 @@ class DataStream : public OperatorSettings<DataStream<T>> {
       const auto after = std::upper_bound(boundaries.begin(), boundaries.end(), detail::select_key(selector, record));
       return (after - boundaries.begin()) * subtasks / (std::ssize(boundaries) + 1);
     };
-    return ship({ShipStrategy::range, router_of(std::move(choose))}, exchange);
+    return ship(ShipStrategy::range, exchange, router_of(std::move(choose)));
   }
 
   // Sinks. A format is `void(const T&, Line&)`, or a member or function of `const T&` whose result is the line.
@@ -218,13 +220,13 @@ class DataStream : public OperatorSettings<DataStream<T>> {
   }
 
   /// For the other classes of the API.
-  [[nodiscard]] detail::ProcessInput<T> as_input() const { return {.broadcast = stream().is_broadcast()}; }
+  [[nodiscard]] detail::ProcessInput<T> as_input() const { return {{}, stream().is_broadcast()}; }
 
  private:
   [[nodiscard]] const detail::Stream& stream() const { return this->stream_; }
 
-  [[nodiscard]] DataStream ship(Partitioning partitioning, Exchange exchange) const {
-    return DataStream(stream().partitioned(std::move(partitioning), exchange));
+  [[nodiscard]] DataStream ship(ShipStrategy strategy, Exchange exchange, Router router = {}) const {
+    return DataStream(stream().partitioned({strategy, std::move(router)}, exchange));
   }
 
   template <class F>

@@ -87,8 +87,9 @@ class FieldAggregates {
  private:
   template <class Function, class Field>
   auto aggregate_field(Field field) const {
-    static_assert(FieldOf<Field, T>, "sum, min and max take a field of the record: &Record::member or weir::field<N>");
-    if constexpr (FieldOf<Field, T>) {
+    constexpr bool fits = FieldOf<Field, T>;
+    static_assert(fits, "sum, min and max take a field of the record: &Record::member or weir::field<N>");
+    if constexpr (fits) {
       return static_cast<const Self&>(*this).reduce_as("Keyed Aggregation", Function{std::move(field)});
     }
   }

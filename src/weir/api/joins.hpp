@@ -98,7 +98,7 @@ class [[nodiscard]] WindowedPair {
 
   template <class Out, class F>
   DataStream<Out> co_group(F function) const {
-    return windowed_.template process<Out>(detail::CoGroupAsProcess<L, R, F>{{std::move(function)}});
+    return windowed_.template process<Out>(detail::CoGroupAsProcess<L, R, F>{{std::move(function)}, {}, {}});
   }
 
   Windowed windowed_;

@@ -36,7 +36,7 @@ class KeyedStream : public DataStream<T>, public detail::FieldAggregates<KeyedSt
   auto map_with_state(F function) const {
     constexpr bool fits = std::is_invocable_v<F&, const T&, State&>;
     static_assert(fits, "map_with_state<State> takes a function Out(const T&, State&)");
-    if constexpr (fits) return map(detail::WithKeyedValue<State, F>{std::move(function)});
+    if constexpr (fits) return map(detail::WithKeyedValue<State, F>{std::move(function), {}});
   }
 
   template <class F>
@@ -71,10 +71,9 @@ class KeyedStream : public DataStream<T>, public detail::FieldAggregates<KeyedSt
 
   template <class Assigner>
   [[nodiscard]] auto window(Assigner assigner) const {
-    static_assert(WindowAssigner<Assigner, T>,
-                  "window takes an assigner such as weir::TumblingEventTimeWindows::of(size)");
-    if constexpr (WindowAssigner<Assigner, T>)
-      return window_with(std::move(assigner), detail::DefaultTrigger<Assigner>{});
+    constexpr bool fits = WindowAssigner<Assigner, T>;
+    static_assert(fits, "window takes an assigner such as weir::TumblingEventTimeWindows::of(size)");
+    if constexpr (fits) return window_with(std::move(assigner), detail::DefaultTrigger<Assigner>{});
   }
   /// Each `size` records of a key. A remainder is never emitted.
   [[nodiscard]] auto count_window(std::int64_t size) const {
@@ -110,10 +109,11 @@ class KeyedStream : public DataStream<T>, public detail::FieldAggregates<KeyedSt
 
   template <class F>
   auto reduce_as(const char* name, F function) const {
-    static_assert(Combiner<F, T, T>,
-                  "reduce takes a function T(T total, const T& next) or void(T& total, const T& next)");
-    static_assert(Serializable<T>, "reduce keeps records in state: use a plain struct, or specialise weir::Serde");
-    if constexpr (Combiner<F, T, T> && Serializable<T>) {
+    constexpr bool fits = Combiner<F, T, T>;
+    constexpr bool stores = Serializable<T>;
+    static_assert(fits, "reduce takes a function T(T total, const T& next) or void(T& total, const T& next)");
+    static_assert(stores, "reduce keeps records in state: use a plain struct, or specialise weir::Serde");
+    if constexpr (fits && stores) {
       using Op = detail::ReduceOperator<T, Selector, F>;
       return DataStream<T>(this->untyped().transform(name, detail::factory_of<Op>(selector_, std::move(function))));
     }

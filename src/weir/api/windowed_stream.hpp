@@ -58,12 +58,13 @@ class [[nodiscard]] WindowedStream
   /// Replaces the default trigger.
   template <class Other>
   auto trigger(Other trigger) const {
-    static_assert(Trigger<Other, T>,
+    constexpr bool fits = Trigger<Other, T>;
+    static_assert(fits,
                   "a trigger is a plain struct with the member weir::TriggerResult "
                   "on_element(const T&, weir::Timestamp, weir::TriggerContext&)");
     static_assert(!MergingAssigner<Assigner> || MergeableTrigger<Other>,
                   "a trigger for session windows needs the member void merge(const Trigger& other)");
-    if constexpr (Trigger<Other, T>) {
+    if constexpr (fits) {
       return WindowedStream<T, Selector, Assigner, Other, evicts>(stream_, selector_, assigner_, trigger, settings_);
     }
   }
@@ -94,27 +95,29 @@ class [[nodiscard]] WindowedStream
 
   template <class Out = void, class F, class Then = detail::EmitResult>
   auto reduce(F function, Then then = {}) const {
-    static_assert(Combiner<F, T, T>,
-                  "reduce takes a function T(T total, const T& next) or void(T& total, const T& next)");
-    if constexpr (Combiner<F, T, T>) return add<Out>(detail::ReduceFold<T, F>{std::move(function)}, std::move(then));
+    constexpr bool fits = Combiner<F, T, T>;
+    static_assert(fits, "reduce takes a function T(T total, const T& next) or void(T& total, const T& next)");
+    if constexpr (fits) return add<Out>(detail::ReduceFold<T, F>{std::move(function)}, std::move(then));
   }
 
   template <class Out = void, class F, class Then = detail::EmitResult>
   auto aggregate(F function, Then then = {}) const {
-    static_assert(AggregateFunctionOf<F, T>,
+    constexpr bool fits = AggregateFunctionOf<F, T>;
+    static_assert(fits,
                   "aggregate takes an object with Accumulator create_accumulator(), "
                   "void add(Accumulator&, const T&) and Result get_result(const Accumulator&)");
-    if constexpr (AggregateFunctionOf<F, T>) {
+    if constexpr (fits) {
       return add<Out>(detail::AggregateFold<T, F>{std::move(function)}, std::move(then));
     }
   }
 
   template <class Out = void, class A, class F, class Then = detail::EmitResult>
   auto fold(A initial, F function, Then then = {}) const {
-    static_assert(Combiner<F, A, T>,
+    constexpr bool fits = Combiner<F, A, T>;
+    static_assert(fits,
                   "fold takes a first value of type A, and a function A(A total, const T& next) "
                   "or void(A& total, const T& next)");
-    if constexpr (Combiner<F, A, T>) {
+    if constexpr (fits) {
       return aggregate<Out>(detail::FoldFunction<A, F>{std::move(initial), std::move(function)}, std::move(then));
     }
   }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <weir/operators/typed/window_assigners.hpp>
 #include <weir/operators/typed/window_operator.hpp>
@@ -51,6 +53,7 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
     if (row == 0) {
       if (in_event_time()) this->require_timestamps(batch, "an event-time window");
       this->batch_keys_.load(batch.records);
+      ids_.resize(batch.size());
     }
     this->read_clocks();
     for (const std::size_t limit = this->step_rows(); row < batch.size() && this->output_.size() < limit;) {
@@ -63,10 +66,11 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   }
 
   /// Neighbouring rows mostly share their slice, and so are added to each window together.
-  [[nodiscard]] std::size_t end_of_run(const TimedBatch& batch, std::size_t row, TimeWindow times) const {
-    if (!in_event_time()) return batch.size();
-    const std::vector<Timestamp>& stamps = batch.timestamps;
-    while (row < stamps.size() && times.start <= stamps[row] && stamps[row] < times.end) ++row;
+  [[nodiscard]] std::size_t end_of_run(const RecordBatch<T>& batch, std::size_t row, TimeWindow times) const {
+    const std::size_t limit = batch.size();
+    if (!in_event_time()) return limit;
+    const Timestamp* stamps = batch.timestamps.data();
+    while (row < limit && times.start <= stamps[row] && stamps[row] < times.end) ++row;
     return row;
   }
 
@@ -74,7 +78,8 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
     std::int64_t open = 0;
     for (; open < slice.window_count && !this->has_ended(windows_.window_of(slice, open)); ++open) {
       if (slices_ != nullptr) return add_rows(slices_->at(slice.times.start), batch, begin, end);
-      add_rows(open_->at(windows_.window_of(slice, open).start), batch, begin, end);
+      const Timestamp start = windows_.window_of(slice, open).start;
+      open == 0 ? add_rows(open_->at(start), batch, begin, end) : add_by_links(start, batch, begin, end);
     }
     if (open > 0 && (open == slice.window_count || this->has_expired(windows_.window_of(slice, open)))) return;
     for (std::size_t row = begin; row < end; ++row) {
@@ -87,23 +92,47 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   }
 
   void add_rows(Table& table, const RecordBatch<T>& batch, std::size_t begin, std::size_t end) {
-    const auto hashes = this->batch_keys_.hashes().subspan(begin, end - begin);
-    const T* records = batch.records.data() + begin;
-    table.for_each_prefetched(hashes, [&](std::size_t at) {
-      const auto& key = this->batch_keys_.key(begin + at);
-      const EntryId id = table.find(key, hashes[at]);
+    const T* records = batch.records.data();
+    EntryId* ids = ids_.data();
+    this->batch_keys_.look_up(table, begin, end, [&](std::size_t row, EntryId id) {
       if (id != no_entry) [[likely]] {
-        this->fold_.add(table.mutate(id), records[at]);
+        this->fold_.add(table.mutate(id), records[row]);
       } else {
-        table.insert(key, hashes[at], this->fold_.start(records[at]));
+        id = add_row(table, records[row], row);
       }
+      ids[row] = id;
     });
+  }
+
+  /// For rows that have just been added to the window after this one.
+  void add_by_links(Timestamp start, const RecordBatch<T>& batch, std::size_t begin, std::size_t end) {
+    Table& table = open_->at(start);
+    std::vector<EntryId>& links = links_[start];
+    links.resize(open_->at(start + windows_.slide()).id_limit(), no_entry);
+    const T* records = batch.records.data();
+    EntryId* ids = ids_.data();
+    for (std::size_t row = begin; row < end; ++row) {
+      EntryId& link = links[ids[row]];
+      if (link != no_entry) [[likely]] {
+        this->fold_.add(table.mutate(link), records[row]);
+      } else {
+        link = add_row(table, records[row], row);
+      }
+      ids[row] = link;
+    }
+  }
+
+  [[gnu::noinline]] EntryId add_row(Table& table, const T& record, std::size_t row) {
+    const auto& key = this->batch_keys_.key(row);
+    const EntryId id = table.find(key, this->batch_keys_.hash(row));
+    if (id == no_entry) return table.insert(key, this->batch_keys_.hash(row), this->fold_.start(record));
+    this->fold_.add(table.mutate(id), record);
+    return id;
   }
 
   void fire_again(TimeWindow window, const RecordBatch<T>& batch, std::size_t row) {
     Table& table = ended_->at(window.start);
-    add_rows(table, batch, row, row + 1);
-    const EntryId id = table.find(this->batch_keys_.key(row), this->batch_keys_.hashes()[row]);
+    const EntryId id = add_row(table, batch.records[row], row);
     this->fire(table.key(id), window, table.value(id));
   }
 
@@ -135,6 +164,7 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
     }
     if (!table.empty()) return false;
     open_->drop(window.start);
+    links_.erase(window.start);
     next_to_fire_ = 0;
     return true;
   }
@@ -199,6 +229,11 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   /// Windows that have fired and still take late records.
   Tables* ended_ = nullptr;
   EntryId next_to_fire_ = 0;
+  /// For each open window, its keys' entries by their ids in the next window, which saves all lookups but one for a
+  /// record in many windows. It is filled as records come, and windows go in order, so it is never stale.
+  std::map<Timestamp, std::vector<EntryId>> links_;
+  /// Each row's entry in the window that it was last added to.
+  std::vector<EntryId> ids_;
 
   /// Null unless windows share their slices.
   Tables* slices_ = nullptr;

@@ -78,7 +78,7 @@ class IntervalJoinOperator final : public FunctionOperator<F> {
         this->reject_late(spec_.late_outputs[Side], batch.records[row], time);
         continue;
       }
-      const auto entry = table_->find_or_insert(batch_keys.key(row), batch_keys.hashes()[row]);
+      const auto entry = table_->find_or_insert(batch_keys.key(row), batch_keys.hash(row));
       if (this->keys().has_tables()) this->keys().select(table_->key(entry.id));
       join<Side>(batch.records[row], time, std::get<1 - Side>(entry.value.sides));
       auto& own = std::get<Side>(entry.value.sides);

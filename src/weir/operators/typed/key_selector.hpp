@@ -75,7 +75,14 @@ class BatchKeys {
       return select_key(selector_, records_[row]);
     }
   }
-  [[nodiscard]] std::span<const std::uint64_t> hashes() const { return hashes_; }
+  [[nodiscard]] std::uint64_t hash(std::size_t row) const { return hashes_[row]; }
+
+  /// Calls `visit(row, id)` for the rows from `begin` up to `end`, with their key's entry or no_entry.
+  [[gnu::always_inline]] void look_up(const auto& table, std::size_t begin, std::size_t end, auto&& visit) const {
+    const auto hashes = std::span(hashes_).subspan(begin, end - begin);
+    table.for_each_prefetched(hashes,
+                              [&](std::size_t at) { visit(begin + at, table.find(key(begin + at), hashes[at])); });
+  }
 
  private:
   /// Others are cheaper to select again.

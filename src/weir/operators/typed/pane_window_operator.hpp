@@ -19,11 +19,11 @@ template <class Accumulator, class W>
 struct Pane {
   TimeWindow window;
   std::optional<Accumulator> contents;
+  bool ended = false;
+  W trigger;
   /// When each domain's queue will next bring it up. Any other entry for it there is stale.
   DomainTimes queued = no_times;
   DomainTimes timers = no_times;
-  bool ended = false;
-  W trigger;
 };
 
 /// Windows that differ from key to key, or fire as a trigger says: sessions, count and global windows, users' own.
@@ -73,36 +73,48 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     if (row == 0) {
       if (!global && this->domain_ == TimeDomain::event_time) this->require_timestamps(batch, "an event-time window");
       this->batch_keys_.load(batch.records);
+      ids_.resize(batch.size());
+      this->batch_keys_.look_up(*table_, 0, batch.size(),
+                                [ids = ids_.data()](std::size_t at, EntryId id) { ids[at] = id; });
+      erased_ = false;
     }
     this->read_clocks();
-    for (const std::size_t limit = this->step_rows(); row < batch.size() && this->output_.size() < limit;) {
-      const std::size_t end = std::min(batch.size(), row + block_rows);
-      look_up(row, end);
-      for (const EntryId* id = found_.data(); row < end; ++row, ++id) add(batch, row, *id);
+    constexpr std::size_t ahead = 12;
+    const std::size_t rows = batch.size();
+    for (const std::size_t limit = this->step_rows(); row < rows && this->output_.size() < limit; ++row) {
+      if (row + ahead < rows && ids_[row + ahead] != no_entry && !erased_)
+        prefetch_last(table_->value(ids_[row + ahead]));
+      const EntryId id = erased_ ? no_entry : ids_[row];
+      if (!extend_last(batch, row, id)) add(batch, row, id);
     }
     return row;
   }
 
-  /// Finds a block's entries and fetches their panes, so that the cache misses overlap.
-  void look_up(std::size_t begin, std::size_t end) {
-    const auto hashes = this->batch_keys_.hashes().subspan(begin, end - begin);
-    for (const std::uint64_t hash : hashes) table_->prefetch_slot(hash);
-    for (const std::uint64_t hash : hashes) table_->prefetch_entry(hash);
-    for (std::size_t at = 0; at < hashes.size(); ++at) {
-      found_[at] = table_->find(this->batch_keys_.key(begin + at), hashes[at]);
-      if (found_[at] != no_entry) prefetch_last(table_->value(found_[at]));
-    }
-    erased_ = false;
-  }
-
   static void prefetch_last(const Panes& panes) {
     __builtin_prefetch(panes.end() - 1);
-    __builtin_prefetch(&(panes.end() - 1)->trigger);
+    __builtin_prefetch(&(panes.end() - 1)->queued);
   }
 
-  void add(RecordBatch<T>& batch, std::size_t row, EntryId id) {
-    if (id == no_entry || erased_) {
-      id = table_->find_or_insert(this->batch_keys_.key(row), this->batch_keys_.hashes()[row]).id;
+  /// The common case for sessions: the record falls in its key's last one, which just waits for its end, and whose
+  /// entry in the queue can stay. False if it is another case.
+  [[gnu::always_inline]] bool extend_last([[maybe_unused]] const RecordBatch<T>& batch,
+                                          [[maybe_unused]] std::size_t row, [[maybe_unused]] EntryId id) {
+    if constexpr (merging && std::is_same_v<W, WindowEndTrigger> &&
+                  requires { assigner_.window_of(batch.records[row], 0); }) {
+      if (id == no_entry) return false;
+      const TimeWindow window = assigner_.window_of(batch.records[row], this->time_of(batch, row));
+      Pane& last = table_->mutate(id).end()[-1];
+      if (window.start < last.window.start || window.start > last.window.end || last.ended) return false;
+      last.window.end = std::max(last.window.end, window.end);
+      this->fold_.add(*last.contents, batch.records[row]);
+      return true;
+    }
+    return false;
+  }
+
+  [[gnu::noinline]] void add(RecordBatch<T>& batch, std::size_t row, EntryId id) {
+    if (id == no_entry) {
+      id = table_->find_or_insert(this->batch_keys_.key(row), this->batch_keys_.hash(row)).id;
     }
     Panes& panes = table_->mutate(id);
     T& record = batch.records[row];
@@ -137,7 +149,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
       if (first != panes.end() && first->window == window) return first;
     }
     if (!global && this->has_expired(window)) return nullptr;
-    return panes.insert(first, Pane{.window = window, .trigger = trigger_});
+    return panes.insert(first, Pane{window, std::nullopt, false, trigger_});
   }
 
   /// Where that window belongs among the panes: for merging windows, the first that does not end before it starts.
@@ -145,8 +157,12 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     const auto before = [window](const Pane& pane) {
       return merging ? pane.window.end < window.start : pane.window < window;
     };
-    if (panes.size() == 1) return before(*panes.begin()) ? panes.end() : panes.begin();
-    return std::partition_point(panes.begin(), panes.end(), before);
+    // It is mostly near the end.
+    Pane* last = panes.end();
+    for (int tried = 0; tried < 3; ++tried, --last) {
+      if (last == panes.begin() || before(last[-1])) return last;
+    }
+    return std::partition_point(panes.begin(), last, before);
   }
 
   Pane* merge(Panes& panes, Pane* into, TimeWindow window) {
@@ -294,16 +310,14 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     return saturating_add(queues_[index_of(TimeDomain::processing_time)].next_wake_up(), 1);
   }
 
-  static constexpr std::size_t block_rows = 64;
-
   Assigner assigner_;
   W trigger_;
   /// Each key has at least one pane, and they are in order of window.
   KeyedTable<Key, Panes>* table_ = nullptr;
   std::array<TimerQueue<WakeUp>, 2> queues_;
   std::vector<TimeWindow> assigned_;
-  std::array<EntryId, block_rows> found_{};
-  /// Whether an entry has gone since `found_` was filled.
+  /// The entries of the batch at hand, which cannot be trusted once any entry has been erased.
+  std::vector<EntryId> ids_;
   bool erased_ = false;
   EntryId drained_ = 0;
 };

@@ -16,6 +16,7 @@ concept TakesRecord = std::is_invocable_v<F&, T, Rest...> || std::is_invocable_v
 
 /// Calls a function with a record that nothing needs afterwards, so that it may be moved from or changed.
 template <class F, class T, class... Rest>
+  requires TakesRecord<F, T, Rest&...>
 decltype(auto) hand_over(F& function, T& record, Rest&... rest) {
   if constexpr (std::is_invocable_v<F&, T, Rest&...>) {
     return std::invoke(function, std::move(record), rest...);
@@ -26,6 +27,21 @@ decltype(auto) hand_over(F& function, T& record, Rest&... rest) {
 
 template <class F, class T>
 using Mapped = std::remove_cvref_t<decltype(hand_over(std::declval<F&>(), std::declval<T&>()))>;
+
+/// Assigns, but leaves alone a string that is equal already: a total mostly repeats its key, and to compare short
+/// strings costs far less than to copy them.
+template <class T>
+[[gnu::always_inline]] inline void assign_changed(T& to, const T& from) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    if (!bytes_equal(to, from)) to = from;
+  } else if constexpr (!std::is_trivially_copyable_v<T> && (TupleLike<T> || PlainStruct<T>)) {
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      (assign_changed(std::get<I>(fields_of(to)), std::get<I>(fields_of(from))), ...);
+    }(FieldIndexes<T>{});
+  } else {
+    to = from;
+  }
+}
 
 /// An operator around one function, which it opens and closes.
 template <class F>
@@ -51,8 +67,15 @@ class MapOperator final : public FunctionOperator<F> {
   std::size_t process_rows(int /*input*/, BatchPtr& batch, std::size_t /*row*/) override {
     RecordBatch<T>& input = records_of<T>(*batch);
     auto output = std::make_unique<RecordBatch<Out>>();
-    output->records.reserve(input.size());
-    for (auto&& record : input.records) output->records.push_back(hand_over(this->function_, record));
+    if constexpr (std::is_trivially_copyable_v<Out> && std::is_default_constructible_v<Out>) {
+      // Unlike push_back, this builds each result where it belongs.
+      output->records.resize(input.size());
+      auto result = output->records.begin();
+      for (auto&& record : input.records) *result++ = hand_over(this->function_, record);
+    } else {
+      output->records.reserve(input.size());
+      for (auto&& record : input.records) output->records.push_back(hand_over(this->function_, record));
+    }
     output->timestamps = std::move(input.timestamps);
     this->context().emit(std::move(output));
     return input.size();
@@ -102,20 +125,19 @@ class ReduceOperator final : public FunctionOperator<F> {
   std::size_t process_rows(int /*input*/, BatchPtr& batch, std::size_t /*row*/) override {
     std::vector<T>& records = records_of<T>(*batch).records;
     batch_keys_.load(records);
-    const auto hashes = batch_keys_.hashes();
+    const std::size_t rows = records.size();
     KeyedTable<Key, T>& totals = *totals_;
-    totals.for_each_prefetched(hashes, [&](std::size_t row) {
-      const EntryId id = totals.find(batch_keys_.key(row), hashes[row]);
-      if (id == no_entry) {
-        totals.insert(batch_keys_.key(row), hashes[row], records[row]);
+    batch_keys_.look_up(totals, 0, rows, [&, first = records.data()](std::size_t row, EntryId id) {
+      if (id == no_entry) [[unlikely]] {
+        totals.insert(batch_keys_.key(row), batch_keys_.hash(row), first[row]);
         return;
       }
       T& total = totals.mutate(id);
-      combine_into(this->function_, total, std::as_const(records)[row]);
-      records[row] = total;
+      combine_into(this->function_, total, std::as_const(first[row]));
+      assign_changed(first[row], total);
     });
     if (!final_only_) this->context().emit(std::move(batch));
-    return hashes.size();
+    return rows;
   }
 
   bool drain() override {

@@ -29,7 +29,10 @@ class TimerQueue {
       return;
     }
     Shortcut& shortcut = shortcuts_[static_cast<std::uint64_t>(number) % shortcuts_.size()];
-    if (shortcut.number != number) shortcut = {number, &buckets_[number]};
+    if (shortcut.number != number) [[unlikely]] {
+      shortcut = {number, &buckets_[number]};
+      if (shortcut.bucket->empty()) shortcut.bucket->swap(spare_);
+    }
     shortcut.bucket->push_back(timer);
   }
 
@@ -43,6 +46,8 @@ class TimerQueue {
       buckets_.erase(buckets_.begin());
       review(timers);
       for (const Timer& timer : timers) push(timer);
+      if (timers.capacity() <= largest_spare) spare_ = std::move(timers);
+      spare_.clear();
     }
     if (heap_.empty() || heap_.front().time > now) return std::nullopt;
     std::pop_heap(heap_.begin(), heap_.end(), later);
@@ -61,6 +66,7 @@ class TimerQueue {
 
  private:
   static constexpr int bucket_bits = 6;
+  static constexpr std::size_t largest_spare = 1 << 14;
   static constexpr std::int64_t no_bucket = INT64_MIN;
   static constexpr auto later = [](const Timer& left, const Timer& right) { return left.time > right.time; };
 
@@ -72,6 +78,7 @@ class TimerQueue {
 
   std::vector<Timer> heap_;
   std::map<std::int64_t, std::vector<Timer>> buckets_;
+  std::vector<Timer> spare_;  ///< The memory of the last bucket to be opened, for the next to be made.
   std::array<Shortcut, 64> shortcuts_;
   std::int64_t opened_ = no_bucket;
 };

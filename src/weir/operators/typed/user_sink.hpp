@@ -81,7 +81,8 @@ class UserCommitter final : public Committer {
 
 template <class T, class S>
 [[nodiscard]] OperatorLogic user_sink(S sink) {
-  OperatorLogic logic{.make = factory_of<SinkOperator<T, S>>(sink)};
+  OperatorLogic logic;
+  logic.make = factory_of<SinkOperator<T, S>>(sink);
   if constexpr (TwoPhaseSink<S, T>) {
     logic.make_committer = [sink](const JobContext& /*job*/, OperatorId /*id*/) {
       return std::make_unique<UserCommitter<S>>(sink);

@@ -89,9 +89,12 @@ class SessionWindows {
   template <class T>
     requires std::is_invocable_r_v<Duration, const Gap&, const T&>
   void assign(const T& record, Timestamp time, std::vector<TimeWindow>& windows) const {
+    windows.push_back(window_of(record, time));
+  }
+  [[nodiscard]] TimeWindow window_of(const auto& record, Timestamp time) const {
     const Duration gap = gap_(record);
     if (gap.count() <= 0) detail::refuse_session_gap(gap);
-    windows.push_back({time, saturating_add(time, gap.count())});
+    return {time, saturating_add(time, gap.count())};
   }
 
  private:

@@ -23,10 +23,11 @@ concept Combiner = std::is_invocable_r_v<A, F&, A, const T&> || requires(F& comb
 };
 
 template <class F, class T>
-concept AggregateFunctionOf = requires(F& function, const T& record, decltype(function.create_accumulator())& total) {
-  { function.add(total, record) } -> std::same_as<void>;
-  function.get_result(std::as_const(total));
-};
+concept AggregateFunctionOf = requires(F& function) { function.create_accumulator(); } &&
+                              requires(F& function, const T& record, decltype(function.create_accumulator())& total) {
+                                { function.add(total, record) } -> std::same_as<void>;
+                                function.get_result(std::as_const(total));
+                              };
 
 template <class F>
 concept Commutative = F::commutative;
