@@ -10,3 +10,4 @@ suites += {
     'uses': ['api'],
   },
 }
+suites += {'simulated_jobs': {'sources': files('simulated_jobs_test.cpp'), 'uses': ['examples']}}
