@@ -99,6 +99,7 @@ TEST_CASE("a CSV file as people save it gives the rows of a clean one") {
            "Score, NAME ,note,\"Id\"\n2.5,ann,x,1\n3,bob,y,2\n",
            "Scores of May\nExported,2026-05-31,\n\nid,name,score\n1,ann,2.5\n2,bob,3\n",
            "id,full name,score\n1,ann,2.5\n2,bob,3\n",
+           "id, name, score\n1, ann, 2.5\n2, bob, 3\n",
            "1;ann;2.5\n2;bob;3\n",
            "id\tname\tscore\n1\tann\t2.5\n2\tbob\t3\n",
            "sep=|\n1|ann|2.5\n2|bob|3\n",

@@ -15,7 +15,7 @@ class TextBuffer {
   /// Where to write at most `size` bytes, which `advance_to` then adds.
   [[nodiscard]] char* room_for(std::size_t size) {
     if (memory_.size() - size_ < size) [[unlikely]] {
-      memory_.resize(std::max(size_ + size, 2 * memory_.size()));
+      grow(size);
     }
     return memory_.data() + size_;
   }
@@ -33,6 +33,8 @@ class TextBuffer {
   [[nodiscard]] std::string_view view() const { return {memory_.data(), size_}; }
 
  private:
+  [[gnu::noinline]] void grow(std::size_t size) { memory_.resize(std::max(size_ + size, 2 * memory_.size())); }
+
   std::string memory_;
   std::size_t size_ = 0;
 };

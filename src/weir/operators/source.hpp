@@ -43,6 +43,8 @@ class SplitReader {
   [[nodiscard]] virtual ReadResult read(std::size_t max_rows) = 0;
   /// The Split::position that goes on just after the last row returned.
   [[nodiscard]] virtual Bytes position() const = 0;
+  /// Whether a subtask with many splits may close it between turns, and open it again at its position.
+  [[nodiscard]] virtual bool reopens_cheaply() const { return true; }
 };
 
 /// Describes a source. All subtasks and attempts share it, from any thread.

@@ -80,7 +80,7 @@ void SourceOperator::requeue(Splits::iterator split) {
   ActiveSplit& active = node.mapped();
   node.key() = can_wait_ ? Place(min_timestamp, next_turn_++) : Place(active.watermark(), active.number);
   if (splits_.insert(std::move(node)).position != splits_.begin() && !active.waiting &&
-      open_readers_ > most_open_readers) {
+      open_readers_ > most_open_readers && active.reader->reopens_cheaply()) {
     active.state.split.position = active.reader->position();
     active.reader = nullptr;
     --open_readers_;

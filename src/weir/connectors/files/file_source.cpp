@@ -104,6 +104,8 @@ class FileRangeReader final : public SplitReader {
     return to_bytes(FileRange{range_.file, file_.block().offset, range_.end, true});
   }
 
+  [[nodiscard]] bool reopens_cheaply() const override { return file_.is_plain() && range_.file.seekable; }
+
  private:
   void resume(FileSystem& files) {
     const auto present = files.stat(range_.file.path);

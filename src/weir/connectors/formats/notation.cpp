@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <weir/connectors/formats/notation.hpp>
+#include <weir/core/spelling.hpp>
 
 namespace weir {
 namespace {
@@ -75,6 +76,10 @@ std::optional<std::string> Notation::respell_date(std::string_view text) const {
 
 std::string Notation::remedy(std::string_view text, const DataType& type) const {
   if (format_.empty()) return {};
+  for (const std::string_view word : {"null", "\\N", "NA", "n/a", "none", "-"}) {
+    if (format_ == "csv" && equal_ignoring_case(text, word))
+      return fmt::format("If it means NULL, set 'csv.null-literal' = '{}'", text);
+  }
   if (type.is_datetime() && date_order_ == "YMD") {
     const auto date = split_date(text);
     if (date && date->parts[0].size() <= 2) {

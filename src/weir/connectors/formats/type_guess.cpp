@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <string>
 
+#include <weir/connectors/formats/bad_records.hpp>
 #include <weir/connectors/formats/type_guess.hpp>
+#include <weir/core/log.hpp>
 #include <weir/core/spelling.hpp>
 #include <weir/table/text.hpp>
 
@@ -14,15 +16,16 @@ void read_inference_sample(BlockReader& file) {
 
 void TypeGuess::observe(std::string_view text, const Notation& notation) {
   text = trim_blanks(text);
-  if (text.empty() || kind_ == Kind::text) return;
-  if (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false")) return merge(Kind::boolean);
+  if (text.empty()) return;
+  if (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"))
+    return merge(Kind::boolean, text, notation);
   const auto number = notation.respell_number(text);
   const Kind kind = number ? number_kind(*number) : Kind::text;
-  merge(kind != Kind::text ? kind : time_kind(text, notation));
+  merge(kind != Kind::text ? kind : time_kind(text, notation), text, notation);
 }
 
 void TypeGuess::observe_quoted(std::string_view text, const Notation& notation) {
-  if (kind_ != Kind::text) merge(time_kind(text, notation));
+  merge(time_kind(text, notation), text, notation);
 }
 
 TypeGuess::Kind TypeGuess::number_kind(std::string_view text) {
@@ -48,7 +51,19 @@ TypeGuess::Kind TypeGuess::time_kind(std::string_view text, const Notation& nota
   return parse_instant(*plain, {}) ? Kind::instant : Kind::text;
 }
 
-void TypeGuess::merge(Kind kind) {
+void TypeGuess::warn_if_doubtful(std::string_view path, std::string_view column) const {
+  if (doubt_.empty() || 2 * plain_words_ >= values_) return;
+  log::warn("'{}': the column '{}' is read as text because of {}.", path, column, doubt_);
+}
+
+void TypeGuess::merge(Kind kind, std::string_view text, const Notation& notation) {
+  ++values_;
+  if (kind == Kind::text) {
+    std::string remedy = notation.remedy(text, DataType::date());
+    if (remedy.empty()) remedy = notation.remedy(text, DataType::float64());
+    plain_words_ += remedy.empty() ? 1 : 0;
+    if (doubt_.empty()) doubt_ = quote_excerpt(text) + (remedy.empty() ? "" : ". ") + remedy;
+  }
   const auto both_within = [&](Kind first, Kind last) {
     return std::min(kind_, kind) >= first && std::max(kind_, kind) <= last;
   };

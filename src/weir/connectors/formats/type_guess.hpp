@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <weir/connectors/files/block_reader.hpp>
@@ -25,16 +26,21 @@ class TypeGuess {
 
   /// STRING if it has seen only blanks.
   [[nodiscard]] DataType type() const;
+  /// Warns if the column is text although most of its values are, or could be, numbers or dates.
+  void warn_if_doubtful(std::string_view path, std::string_view column) const;
 
  private:
   enum class Kind : std::uint8_t { none, boolean, integer, wide, real, date, timestamp, instant, time, text };
 
   [[nodiscard]] static Kind number_kind(std::string_view text);
   [[nodiscard]] Kind time_kind(std::string_view text, const Notation& notation);
-  void merge(Kind kind);
+  void merge(Kind kind, std::string_view text, const Notation& notation);
 
   Kind kind_ = Kind::none;
   std::size_t fraction_digits_ = 0;
+  std::size_t values_ = 0;
+  std::size_t plain_words_ = 0;
+  std::string doubt_;  ///< About the first value that is text.
 };
 
 }  // namespace weir

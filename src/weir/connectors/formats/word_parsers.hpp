@@ -47,9 +47,10 @@ inline std::uint64_t string_stops(std::uint64_t word) {
 inline std::int64_t digits_before(const char* end, std::size_t count, std::uint64_t& faults) {
   std::uint64_t word = (load(end - 8) ^ (each_byte * '0')) & (~std::uint64_t{0} << (64 - 8 * count));
   faults |= above_nine(word);
-  word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  return static_cast<std::int64_t>((word * 10'000 + (word >> 32)) & 0xFFFFFFFF);
+  // Each step joins neighbours: digits into pairs, pairs into fours, and those into the number.
+  word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+  word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+  return static_cast<std::int64_t>(word * (std::uint64_t{10'000} << 32 | 1) >> 32);
 }
 
 /// For `12:34:56`, gives 12, 34 and 56 in bytes 0, 3 and 6. `shape` is the same text with every digit 0.
@@ -106,13 +107,13 @@ class ShortTimestampParser {
         precision_(type.precision()),
         tick_digits_(type.precision() <= 3 ? 3 : 6) {}
 
-  bool parse_date(const char* text, std::int64_t& days) {
+  [[gnu::always_inline]] bool parse_date(const char* text, std::int64_t& days) {
     if ((words::load(text) != date_front_ || words::load(text + 2) != date_back_) && !learn_date(text)) return false;
     days = days_;
     return true;
   }
 
-  bool parse(std::string_view text, std::int64_t& ticks) {
+  [[gnu::always_inline]] bool parse(std::string_view text, std::int64_t& ticks) {
     std::int64_t days = 0;
     if (text.size() < 19 || (text[10] != ' ' && text[10] != 'T') || !parse_date(text.data(), days)) return false;
     std::uint64_t faults = 0;
@@ -130,7 +131,7 @@ class ShortTimestampParser {
   }
 
  private:
-  bool learn_date(const char* text) {
+  [[gnu::noinline]] bool learn_date(const char* text) {
     std::uint64_t faults = 0;
     const std::int64_t century = words::digits_before(text + 2, 2, faults);
     const std::uint64_t pairs = words::three_pairs(text + 2, "00-00-00", faults);

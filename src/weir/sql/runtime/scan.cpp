@@ -62,6 +62,7 @@ class ProjectingReader final : public SplitReader {
     return result;
   }
   [[nodiscard]] Bytes position() const override { return reader_->position(); }
+  [[nodiscard]] bool reopens_cheaply() const override { return reader_->reopens_cheaply(); }
 
  private:
   std::unique_ptr<SplitReader> reader_;

@@ -171,11 +171,19 @@ class CsvDecoder final : public FileDecoder {
         cells[row] = pair[0] == pair[1] ? std::string_view() : between(pair[0], pair[1]);
       }
     }
+    if (layout_.has_spaces && positions_[column] > 0) drop_leading_spaces();
     if (layout_.dialect.escape) mark_nulls();  // So that \N is found before it is unescaped.
     if (index_.findings().quotes || index_.findings().escapes) unquote_cells();
     mark_nulls();
     if (assembler_.parser(column).type().is_nested()) pack_cells(column);
     assembler_.add_column({cells_.data(), 1, cells_.size()});
+  }
+
+  /// A quote after the space is text, as the index has taken it.
+  void drop_leading_spaces() {
+    for (std::string_view& cell : cells_) {
+      if (cell.starts_with(' ') && (cell.size() == 1 || cell[1] != layout_.dialect.quote)) cell.remove_prefix(1);
+    }
   }
 
   void mark_nulls() {

@@ -23,7 +23,7 @@ class CsvEncoder final : public RowEncoder {
                          std::string_view::npos) {
     const int highest = std::max<char>({dialect_.delimiter, dialect_.quote.value_or('"'), '\r'});
     std::fill_n(forces_quotes_.begin(), highest + 1, true);
-    forces_quotes_[dialect_.escape.value_or('\0')] = true;
+    forces_quotes_[dialect_.escape.value_or('\\')] = true;
   }
 
   void encode(const ColumnBatch& batch, TextBuffer& out) override {

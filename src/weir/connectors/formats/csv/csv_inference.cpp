@@ -101,6 +101,7 @@ Schema infer_csv_schema(const OptionReader& reader, BlockReader& file, CatalogOp
         guess.observe(row.fields[i], options.notation);
     }
     if (!is_valid_utf8(name)) throw DataError(fmt::format("'{}': {}.", file.path(), not_utf8_problem(name)));
+    guess.warn_if_doubtful(file.path(), name);
     schema.push_back({std::move(name), guess.type()});
   }
   settled["csv.field-delimiter"] = options.dialect.delimiter;

@@ -47,7 +47,10 @@ bool ends_lines_with_return(std::string_view head, CsvDialect dialect) {
 class LayoutTrial {
  public:
   LayoutTrial(const BlockReader& file, const CsvOptions& options, const RecordSchema& schema, char delimiter)
-      : file_(&file), options_(&options), schema_(&schema), layout_{options.dialect, false, schema.fields.size()} {
+      : file_(&file),
+        options_(&options),
+        schema_(&schema),
+        layout_{.dialect = options.dialect, .width = schema.fields.size()} {
     layout_.dialect.delimiter = delimiter;
     layout_.positions.resize(layout_.width);
     std::iota(layout_.positions.begin(), layout_.positions.end(), 0);
@@ -110,6 +113,8 @@ class LayoutTrial {
     if (!is_named_ && !is_declared) return false;
 
     layout_.has_header = true;
+    layout_.has_spaces = record.fields.size() > 1 && std::all_of(record.fields.begin() + 1, record.fields.end(),
+                                                                 [](auto& name) { return name.starts_with(' '); });
     header_end_ = record.end;
     if (in_place) return true;
     if (named < width) {

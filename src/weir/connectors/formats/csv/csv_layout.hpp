@@ -16,6 +16,7 @@ inline constexpr std::string_view usual_delimiters = ",;\t|";
 struct CsvLayout {
   CsvDialect dialect;
   bool has_header = false;
+  bool has_spaces = false;             ///< Whether the header shows that a space follows each delimiter.
   std::size_t width = 0;               ///< The fields of a record.
   std::vector<std::size_t> positions;  ///< Of each of the table's columns among them.
 };

@@ -37,6 +37,10 @@ class JsonGuess {
     }
   }
 
+  void warn_if_doubtful(std::string_view path) const {
+    for (const auto& [name, index] : index_) members_[index].scalar_.warn_if_doubtful(path, name);
+  }
+
   /// In the order in which they first appeared.
   [[nodiscard]] Schema fields() const {
     Schema fields(members_.size());
@@ -84,6 +88,7 @@ Schema infer_json_schema(const OptionReader& options, BlockReader& file, Catalog
       continue;  // Reading the table reports it, with its line.
     }
   }
+  guess.warn_if_doubtful(file.path());
   settled.try_emplace("json.fail-on-unknown-field", "true");
   return guess.fields();
 }
