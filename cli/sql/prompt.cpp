@@ -156,6 +156,7 @@ class LineEditor {
 void run_prompt(ScriptRunner& runner) {
   // libedit reads characters in the locale's encoding.
   std::setlocale(LC_CTYPE, "");
+  runner.confirm_statements();
   LineEditor editor(runner.tables());
   fmt::print("Weir SQL. End statements with a semicolon. Type HELP for help.\n");
   while (const std::optional<std::string> text = editor.read_statements()) {

@@ -89,9 +89,11 @@ ScriptRunner::ScriptRunner(Configuration configuration, std::string output)
     : tables_(std::move(configuration)), output_(std::move(output)) {}
 
 Outcome ScriptRunner::run(std::string_view script, const std::string& origin) {
-  for (const StatementText& statement : split_script(script)) {
+  const std::vector<StatementText> statements = split_script(script);
+  for (const StatementText& statement : statements) {
     try {
-      if (const Outcome outcome = run_statement(statement); outcome != Outcome::succeeded) return outcome;
+      const Outcome outcome = run_statement(statement, &statement == &statements.back());
+      if (outcome != Outcome::succeeded) return outcome;
     } catch (const std::exception& error) {
       std::fflush(stdout);
       fmt::print(stderr, "weir: {}\n", error.what());
@@ -102,7 +104,7 @@ Outcome ScriptRunner::run(std::string_view script, const std::string& origin) {
   return Outcome::succeeded;
 }
 
-Outcome ScriptRunner::run_statement(const StatementText& statement) {
+Outcome ScriptRunner::run_statement(const StatementText& statement, bool is_last) {
   PreparedStatement prepared = tables_.prepare(statement, Sinks::real);
   auto* job = std::get_if<SqlJob>(&prepared);
   if (plan_format_) {
@@ -111,10 +113,19 @@ Outcome ScriptRunner::run_statement(const StatementText& statement) {
   }
   if (job != nullptr) separate_checkpoints(*job);
   TableResult result = start(std::move(prepared));
+  const bool has_rows = result.format().kind != ResultFormat::Kind::none;
+  if (!is_last && !has_rows && !result.format().bounded) {
+    fmt::print(stderr,
+               "weir: The INSERT at line {} never ends, so the statements after it will not run. To run several "
+               "together, write EXECUTE STATEMENT SET BEGIN ... END.\n",
+               statement.first_line);
+  }
   std::optional<CancelOnInterrupt> guard;
   if (result.job()) guard.emplace(*result.job());
   follow(result, *make_printer(output_, result.format()));
-  return guard && guard->interrupted() ? Outcome::interrupted : Outcome::succeeded;
+  if (guard && guard->interrupted()) return Outcome::interrupted;
+  if (confirms_ && !has_rows) std::fputs("OK\n", stderr);
+  return Outcome::succeeded;
 }
 
 void ScriptRunner::separate_checkpoints(SqlJob& job) {

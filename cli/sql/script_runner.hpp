@@ -23,19 +23,22 @@ class ScriptRunner {
 
   /// From then on, jobs are printed and not run.
   void print_plans(PlanFormat format) { plan_format_ = format; }
+  /// From then on, a statement without a result says that it has succeeded.
+  void confirm_statements() { confirms_ = true; }
   /// Stops at the first statement that fails, or that Ctrl-C interrupts. `origin` names the script in errors.
   Outcome run(std::string_view script, const std::string& origin);
 
   [[nodiscard]] const TableEnvironment& tables() const { return tables_; }
 
  private:
-  Outcome run_statement(const StatementText& statement);
+  Outcome run_statement(const StatementText& statement, bool is_last);
   /// Gives each of a script's jobs checkpoints of its own, so that running the script again resumes each one.
   void separate_checkpoints(SqlJob& job);
 
   TableEnvironment tables_;
   std::string output_;
   std::optional<PlanFormat> plan_format_;
+  bool confirms_ = false;
   std::map<std::pair<std::string, std::string>, int> folder_uses_;  ///< By option and folder.
 };
 

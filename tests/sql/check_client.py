@@ -209,7 +209,7 @@ def check_a_killed_job_resumes_rescaled_and_edited_and_runs_once(client):
 def check_a_changed_aggregate_is_refused_by_name(client):
     kill_after_some_checkpoints(client)
     message = client.run("-e", windowed_job(total="MAX(n)"), status=1).stderr
-    assert "WindowAggregate" in message and "SUM(n)" in message, message
+    assert "WindowAggregate" in message and "SUM(n)" in message and "MAX(n)" in message, message
 
 
 def check_each_job_of_a_script_has_its_own_checkpoints(client):

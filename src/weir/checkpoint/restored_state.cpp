@@ -28,7 +28,16 @@ void RestoredState::match(const std::string& origin, std::span<const StateClaim>
 
   std::vector<std::string> orphans;
   for (const auto& [id, stored] : unclaimed) {
-    if (stored->has_state()) orphans.push_back(fmt::format("'{}' (id {})", stored->name, id.hex()));
+    if (!stored->has_state()) continue;
+    // An operator of the same kind that found no state is likely to be what this one became.
+    const auto kind_of = [](std::string_view name) { return name.substr(0, name.find('(')); };
+    const auto heir = std::ranges::find_if(claims, [&, &name = stored->name](const StateClaim& claim) {
+      return shares_[claim.id].stored == nullptr && kind_of(claim.name) == kind_of(name);
+    });
+    const std::string change = heir == claims.end()         ? ""
+                               : heir->name != stored->name ? fmt::format(", where this job has '{}'", heir->name)
+                                                            : ", whose input or stored columns differ in this job";
+    orphans.push_back(fmt::format("'{}' (id {}){}", stored->name, id.hex(), change));
   }
   if (!orphans.empty() && !may_drop_state) {
     throw RestoreError(

@@ -5,6 +5,7 @@
 
 #include <weir/api/job_draft.hpp>
 #include <weir/sql/job_compiler.hpp>
+#include <weir/sql/planner/describe.hpp>
 #include <weir/sql/runtime/aggregates/window_clock.hpp>
 #include <weir/sql/runtime/calc.hpp>
 #include <weir/sql/stream_conversion.hpp>
@@ -78,6 +79,18 @@ Exprs record_fields_from(const Schema& query, const Schema& record) {
   return fields;
 }
 
+/// The queries of one job are planned apart, so each has operators of its own, which must not take another's state.
+void give_own_uids(planner::PhysicalPlan& plan, const Schema& result, const StreamGraph& graph) {
+  std::string query = planner::Speller{result}.columns(planner::column_range(result.size()));
+  for (const planner::Stage& stage : plan.stages) query += stage.uid;
+  query = planner::digest(query);
+  for (planner::Stage& stage : plan.stages) {
+    if (stage.uid.empty()) continue;
+    stage.uid += '-' + query;
+    while (std::ranges::count(graph.nodes, stage.uid, &StreamNode::uid) > 0) stage.uid += '+';
+  }
+}
+
 /// One job has one mode, and its operators one time zone.
 Configuration agree_on_options(Environment& env, Configuration session) {
   const Configuration& job = env.configuration();
@@ -141,9 +154,8 @@ Stream stream_of_query(Environment& env, const PlanPtr& query, const RecordLayou
     if (stage.origin && stage.origin->graph.get() != &graph) {
       throw ConfigError("the query reads a DataStream of another Environment, or of a job that has been executed.");
     }
-    // Two queries in one job may have operators in common.
-    while (!stage.uid.empty() && std::ranges::count(graph.nodes, stage.uid, &StreamNode::uid) > 0) stage.uid += '+';
   }
+  give_own_uids(plan, query->fields, graph);
 
   Exprs fields = record_fields_from(query->fields, layout.fields);
   const bool timed = plan.event_time.has_value();

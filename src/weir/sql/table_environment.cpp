@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <utility>
 #include <variant>
 
 #include <weir/connectors/tables/connectors.hpp>
 #include <weir/graph/job_graph.hpp>
+#include <weir/graph/plan.hpp>
 #include <weir/sql/binder/binder.hpp>
 #include <weir/sql/job_compiler.hpp>
 #include <weir/sql/table_environment.hpp>
@@ -92,8 +94,11 @@ class TableEnvironment::Session {
   }
 
   [[nodiscard]] TableResult carry_out(const BoundExplain& bound) const {
-    const std::string text =
-        planner::explain(planner::plan_job(bound.plans, planning_context(bound.plans, configuration)));
+    std::string text = planner::explain(planner::plan_job(bound.plans, planning_context(bound.plans, configuration)));
+    if (std::ranges::count(bound.details, "JSON_EXECUTION_PLAN") > 0) {
+      text += '\n' + format_plan(build_job_graph(compile_job(bound.plans, configuration, Sinks::real).graph),
+                                 PlanFormat::json);
+    }
     return carry_out({{{"result", DataType::string()}}, {{Value(text)}}}, ResultFormat::Kind::text);
   }
 

@@ -42,6 +42,21 @@ TEST_CASE("a table that is read twice is read once, with the columns of both") {
   CHECK(shown(plan) == having("Reused"));
 }
 
+TEST_CASE("scans of a partitioned table are shared only if they need the same partitions") {
+  Planning planning(
+      "CREATE TABLE visits (id INT, site STRING) PARTITIONED BY (site) "
+      "WITH ('connector' = 'filesystem', 'path' = 'tests/sql', 'format' = 'csv')");
+  const std::string first =
+      "SELECT id FROM visits WHERE site = 'a' AND id > 1 UNION ALL SELECT -id FROM visits WHERE site = ";
+  CHECK(shown(planning.explain(first + "'b'")) == having("partitions=[site = 'b']"));
+  CHECK(planning.outline(first + "'a'") == "Union Calc Source Calc Reused");
+}
+
+TEST_CASE("equal subqueries draw their own random numbers") {
+  CHECK(Planning().outline("SELECT RAND() FROM bid UNION ALL SELECT RAND() FROM bid") ==
+        "Union Calc Source Calc Reused");
+}
+
 TEST_CASE("views that each use the one before twice are planned in linear time") {
   std::string doubled_rows = "WITH v0 AS (SELECT price FROM bid)";
   std::string doubled_terms = doubled_rows;

@@ -111,4 +111,13 @@ TEST_CASE("an edit that changes what state means changes its name") {
             "auction") == before);
 }
 
+TEST_CASE("a new twin of an operator does not take its state") {
+  Planning planning;
+  const std::string counts =
+      " SELECT auction, COUNT(*) FROM bid /*+ OPTIONS('number-of-rows' = '20') */ GROUP BY auction;";
+  const std::string twin = "INSERT INTO more_pairs SELECT auction, COUNT(*) FROM bid GROUP BY auction;";
+  CHECK(planning.uid("EXECUTE STATEMENT SET BEGIN " + twin + "INSERT INTO pairs" + counts + " END", "GroupAggregate") !=
+        planning.uid("INSERT INTO pairs" + counts, "GroupAggregate"));
+}
+
 }  // namespace weir::testing

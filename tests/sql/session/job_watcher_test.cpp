@@ -39,6 +39,13 @@ TEST_CASE("an input is reported once, when it has been idle while another went o
   CHECK(job.observe(rows_read(10, 2), seconds(90)).empty());
 }
 
+TEST_CASE("an input that never starts is reported even when the others have paused") {
+  JobWatcher job = watcher();
+  CHECK(job.observe(rows_read(0, 0), seconds(0)).empty());
+  CHECK(job.observe(rows_read(5, 0), seconds(1)).empty());
+  CHECK(job.observe(rows_read(5, 0), seconds(11)).size() == 1);
+}
+
 TEST_CASE("an input with an idle timeout holds nothing back") {
   JobWatcher job = watcher("SET 'table.exec.source.idle-timeout' = '1 s'");
   CHECK(job.observe(rows_read(1, 1), seconds(0)).empty());

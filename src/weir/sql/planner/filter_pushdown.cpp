@@ -175,9 +175,9 @@ class FilterPusher {
   Plans made_;  ///< Keeps alive the nodes whose addresses the maps may hold.
 };
 
-/// The conditions that concern only the partition keys of the scan under `node`, and that scan with them.
-PlanPtr hint_partitions(const PlanPtr& node, Exprs conditions, const std::function<bool(const PlanPtr&)>& is_shared) {
-  if (conditions.empty() || is_shared(node)) return node;
+/// A copy of `node` whose scan knows those of the conditions that concern only its partition keys, if there are any.
+PlanPtr hint_partitions(const PlanPtr& node, Exprs conditions) {
+  if (conditions.empty()) return node;
   if (const auto* found = node->as<logical::Scan>()) {
     logical::Scan scan = *found;
     Columns outputs;
@@ -199,7 +199,7 @@ PlanPtr hint_partitions(const PlanPtr& node, Exprs conditions, const std::functi
   } else if (node->as<logical::Watermark>() == nullptr) {
     return node;
   }
-  return with_inputs(node, {hint_partitions(node->input(), std::move(conditions), is_shared)});
+  return with_inputs(node, {hint_partitions(node->input(), std::move(conditions))});
 }
 
 }  // namespace
@@ -212,13 +212,10 @@ Plans push_filters(const Plans& roots) {
 }
 
 Plans prune_partitions(const Plans& roots) {
-  // What lies between a filter and its scan holds no other filter, so those nodes are still the counted ones.
-  ConsumerCounts consumers = count_consumers(roots);
-  const auto is_shared = [&](const PlanPtr& node) { return consumers[node.get()] != 1; };
   return transform(roots, [&](const PlanPtr& node, const PlanNode&) {
     const auto* filter = node->as<logical::Filter>();
     if (filter == nullptr) return node;
-    return with_inputs(node, {hint_partitions(node->input(), conjuncts(filter->condition), is_shared)});
+    return with_inputs(node, {hint_partitions(node->input(), conjuncts(filter->condition))});
   });
 }
 

@@ -19,6 +19,10 @@ namespace weir::planner {
 /// Moves each condition as close to the tables as its meaning allows, and turns one on a rank into a Rank.
 [[nodiscard]] Plans push_filters(const Plans& roots);
 
+/// Tells each scan of a partitioned table which partitions can hold a row that passes the filter above it.
+/// A scan that others read too is copied for that.
+[[nodiscard]] Plans prune_partitions(const Plans& roots);
+
 /// In streaming mode, turns ranking functions that cannot run as an OVER window in time order into a Top-N without
 /// an end, which updates the ranks as rows come.
 [[nodiscard]] Plans rank_out_of_time_order(const Plans& roots, const Context& context);
@@ -32,14 +36,11 @@ namespace weir::planner {
 /// Joins neighbouring projections where that repeats no work.
 [[nodiscard]] Plans merge_projections(const Plans& roots);
 
-/// Tells each scan of a partitioned table which partitions can hold a row that passes the filter above it.
-[[nodiscard]] Plans prune_partitions(const Plans& roots);
-
 [[nodiscard]] inline Plans optimize(const Plans& roots, const Context& context) {
   Plans plans = share_subplans(fuse_window_aggregates(lower(roots, context), context));
-  plans = share_subplans(extract_join_keys(push_filters(plans)));
-  plans = rank_out_of_time_order(plans, context);
-  return prune_partitions(merge_projections(prune_columns(plans, context)));
+  plans = rank_out_of_time_order(prune_partitions(push_filters(plans)), context);
+  plans = share_subplans(extract_join_keys(plans));
+  return merge_projections(prune_columns(plans, context));
 }
 
 }  // namespace weir::planner

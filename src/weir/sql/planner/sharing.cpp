@@ -11,10 +11,9 @@
 namespace weir::planner {
 namespace {
 
-/// Each read of a partitioned table may need other partitions, each INSERT writes, and each RAND() draws anew.
+/// Each INSERT writes, and each RAND() draws anew.
 bool must_stay_apart(const PlanNode& node) {
-  const auto* scan = node.as<logical::Scan>();
-  bool apart = node.as<logical::Insert>() != nullptr || (scan != nullptr && !scan->table->partition_keys.empty());
+  bool apart = node.as<logical::Insert>() != nullptr;
   std::ignore = map_expressions(node.operation, [&](const ExprPtr& expr) {
     apart = apart || (!expr->deterministic && !expr->is_call("PROCTIME"));
     return expr;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -32,6 +33,27 @@ std::string describe_calc(const Schema& input, const ExprPtr& filter, const Expr
                      filter ? fmt::format(", where=[{}]", to_string(filter, input)) : "");
 }
 
+/// Operators with one definition that were not merged are told apart by the sinks that they feed. Going by their order
+/// would hand an old operator's state to a new twin that is written before it.
+void tell_twins_apart(PhysicalPlan& plan) {
+  std::unordered_map<std::string, int> uses;
+  for (const Stage& stage : plan.stages) ++uses[stage.uid];
+  std::vector<std::set<std::string>> sinks(plan.stages.size());
+  for (std::size_t index = plan.stages.size(); index-- > 0;) {
+    Stage& stage = plan.stages[index];
+    const bool is_last = sinks[index].empty();
+    if (is_last) sinks[index].insert(stage.uid);
+    for (const StageInput& input : stage.inputs) sinks[input.stage].insert(sinks[index].begin(), sinks[index].end());
+    if (!is_last && !stage.uid.empty() && uses[stage.uid] > 1)
+      stage.uid += '-' + digest(fmt::to_string(fmt::join(sinks[index], " ")));
+  }
+  uses.clear();
+  for (Stage& stage : plan.stages) {
+    if (const int earlier = uses[stage.uid]++; earlier > 0 && !stage.uid.empty())
+      stage.uid += fmt::format("-{}", earlier);
+  }
+}
+
 }  // namespace
 
 StageBuilder::StageBuilder(const Context& context)
@@ -45,6 +67,7 @@ PhysicalPlan StageBuilder::build(const Plans& roots) {
   find_who_needs_update_before(roots);
   for (const PlanPtr& root : roots) plan_.roots.push_back(stream_of(root).edge.stage);
   plan_.event_time = traits_.of(roots.front()).find(Role::event_time);
+  tell_twins_apart(plan_);
   return std::move(plan_);
 }
 
@@ -77,8 +100,6 @@ Stream StageBuilder::add(Stage stage, const std::vector<Stream>& inputs, Schema 
 Stream StageBuilder::add_stateful(const PlanPtr& node, Stage stage, const std::vector<Stream>& inputs, Schema fields,
                                   std::string_view part) {
   stage.uid = fmt::format("{}{}-{}", stage.name, part, lineage_.state_name(node));
-  // Operators with one name have the same definition and inputs, so it does not matter which gets whose state.
-  if (const int earlier = uid_uses_[stage.uid]++; earlier > 0) stage.uid += fmt::format("-{}", earlier);
   if (stage.details.empty()) stage.details = details_of(*node);
   if (stage.changelog.append_only()) stage.changelog = changelog_of(node);
   if (stage.state == StateSize::none) stage.state = StateSize::bounded;

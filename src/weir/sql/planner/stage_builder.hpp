@@ -116,7 +116,6 @@ class StageBuilder {
   std::unordered_set<const PlanNode*> retracting_;  ///< The nodes from which some consumer needs -U rows.
   std::unordered_map<const PlanNode*, TableSink> sinks_;
   std::unordered_map<const PlanNode*, Stream> streams_;
-  std::unordered_map<std::string, int> uid_uses_;
   PhysicalPlan plan_;
 };
 
