@@ -193,7 +193,7 @@ class CafRuntime final : public ActorRuntime {
                             ? system.spawn<CafActor, caf::detached>(std::move(actor), mailbox, &roster_)
                             : system.spawn<CafActor, caf::lazy_init>(std::move(actor), mailbox, &roster_));
     release_caf_logger();
- roster_.add(mailbox);
+    roster_.add(mailbox);
     mailbox->signal({.kind = CafSignal::Kind::start});
     return mailbox;
   }

@@ -9,12 +9,12 @@
 #include <weir/actors/cluster.hpp>
 
 namespace weir {
-namespace {
-
 struct InterruptibleJob {
   JobClient job;
   std::atomic<bool> interrupted = false;
 };
+
+namespace {
 
 /// Owns the process's signal handlers while any job is watched. A handler may do almost nothing, so it wakes a thread.
 class SignalWatcher {
