@@ -22,6 +22,7 @@ TEST_CASE("JSON as people save it gives the rows of JSON lines") {
            "[{\"id\":1,\"name\":\"a}\"},{\"id\":2,\"name\":\"b\"}]",
            "[\n  {\n    \"id\": 1,\n    \"name\": \"a}\"\n  },\n  {\"id\": 2, \"name\": \"b\", \"x\": [{}]}\n]\n",
            "{\n  \"id\": 1,\n  \"name\": \"a}\"\n}\n{\n  \"id\": 2,\n  \"name\": \"b\"\n}\n",
+           "[{\"id\":1,\"name\":\"a}\"}]\n{\"id\":2,\"name\":\"b\"}\n",
            "{\"id\":1,\"name\":\"a}\"}{\"id\":2,\"name\":\"b\"}",
            "{\"id\":1,\"name\":\"a}\"},\n{\"id\":2,\"name\":\"b\"},\n",
        }) {
@@ -42,6 +43,8 @@ TEST_CASE("a bad JSON record is named by file, line, column and value") {
   CHECK(mentions(t.error_of("{\"id\":1}\n{\"id\":2} {\"id\":3}\n"), "line 2"));
   CHECK(mentions(t.error_of("{\"name\":oops}\n"), "'oops' is not valid JSON"));
   CHECK(mentions(t.error_of("{\"name\":\"\xE9\"}\n"), "not UTF-8"));
+  t.reopens = true;
+  t.batch_rows = 1;
   CHECK(mentions(t.error_of("[{\"id\":1},\n{\"id\":2}\n"), "cut short"));
   CHECK(mentions(t.error_of("{\"name\":" + std::string(100'000, '[') + std::string(100'000, ']') + "}\n"),
                  "nested more than"));

@@ -60,9 +60,7 @@ class JsonDecoder final : public FileDecoder {
 
   /// A file that was cut between two records shows it only by its missing bracket.
   void check_array_end(const Block& block, std::string_view consumed) {
-    const std::string_view text = trim_blanks(consumed);
-    if (!text.empty()) array_is_open_ = !text.ends_with(']');
-    if (!array_is_open_ || !block.is_last || consumed.size() < block.text.size()) return;
+    if (!block.is_last || consumed.size() < block.text.size() || trim_blanks(consumed).ends_with(']')) return;
     assembler_.note_skipped(rows_.count, consumed.substr(consumed.size()),
                             "the JSON array has no end, so the file is cut short");
   }
@@ -73,7 +71,6 @@ class JsonDecoder final : public FileDecoder {
   std::unique_ptr<JsonCellReader> reader_;
   JsonRows rows_;
   JsonShape shape_;
-  bool array_is_open_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <utility>
 
 #include <weir/connectors/files/file_decoder.hpp>
 #include <weir/connectors/formats/json/json_framing.hpp>
@@ -28,18 +27,24 @@ std::size_t object_length(std::string_view text) {
   return 0;
 }
 
+std::string_view past_punctuation(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r\n,[]"), text.size()));
+}
+
 }  // namespace
 
 JsonLayout read_json_layout(BlockReader& file) {
   file.skip_byte_order_mark();
   const std::string_view head = trim_blanks(file.block().text);
+  const std::string_view line = trim_blanks(head.substr(0, head.find('\n')));
   if (head.starts_with('[')) {
     const std::string_view inside = trim_blanks(head.substr(1));
-    if (inside.starts_with('{') || inside.starts_with(']')) return JsonLayout::array;
+    const bool is_one_of_many = line.ends_with(']') && line.size() < head.size();
+    if (inside.starts_with('{') || inside.starts_with(']'))
+      return is_one_of_many ? JsonLayout::values : JsonLayout::array;
   }
   if (!head.starts_with('{')) return JsonLayout::lines;
   // A first line that was cut short is not the start of a longer object, since that object never ends.
-  const std::string_view line = trim_blanks(head.substr(0, head.find('\n')));
   const std::size_t length = object_length(head);
   const bool is_followed =
       length > 0 && length < line.size() && line.find_first_not_of(", \t\r", length) == line.find('{', length);
@@ -51,25 +56,20 @@ std::optional<std::string_view> take_json_record(std::string_view& rest, JsonLay
     const auto line = take_line(rest, is_last);
     return line ? std::optional(trim_blanks(*line)) : std::nullopt;
   }
-  const std::size_t start = std::min(rest.find_first_not_of(" \t\r\n,[]"), rest.size());
-  if (start == rest.size()) {
-    if (rest.empty()) return std::nullopt;
-    rest.remove_prefix(start);
-    return rest;
+  // A record takes along what follows it, so that the last one shows how the file ends.
+  std::string_view after = past_punctuation(rest);
+  std::optional<std::string_view> record = after;
+  if (after.starts_with('{')) {
+    const std::size_t length = object_length(after);  // An object that never ends takes the rest.
+    if (length > 0) record = after.substr(0, length);
+    after.remove_prefix(record->size());
+  } else if (!after.empty()) {
+    record = take_line(after, is_last);  // For the parser to refuse.
   }
-  std::string_view record = rest.substr(start);
-  const std::size_t length = record.starts_with('{') ? object_length(record) : 0;
-  if (length > 0) {
-    rest = record.substr(length);
-    return record.substr(0, length);
-  }
-  if (record.starts_with('{') && !is_last) return std::nullopt;
-  // What is no whole object goes a line at a time, for the parser to refuse; an object that never ends takes the rest.
-  std::string_view after = record;
-  const auto line = record.starts_with('{') ? std::optional(std::exchange(after, record.substr(record.size())))
-                                            : take_line(after, is_last);
-  if (line) rest = after;
-  return line;
+  after = past_punctuation(after);
+  if (!record || rest.empty() || (after.empty() && !is_last)) return std::nullopt;
+  rest = after;
+  return record;
 }
 
 }  // namespace weir

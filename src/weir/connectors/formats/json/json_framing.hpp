@@ -11,7 +11,7 @@ namespace weir {
 /// How a file's records are set apart.
 enum class JsonLayout : std::uint8_t {
   lines,
-  values,  ///< Objects one after another, each over several lines.
+  values,  ///< Objects, or arrays of them, one after another over any number of lines.
   array,
 };
 
