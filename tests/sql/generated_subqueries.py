@@ -35,6 +35,9 @@ class SubqueryGenerator:
         if self.rng.random() < 0.5:
             return in_both_dialects(f"SELECT t.k, t.v FROM {table} t WHERE {self.test(['t'], depth)}")
         if self.rng.random() < 0.3:
+            other = f"{self.rng.choice(TABLES)} o ON o.k = t.k AND {self.test(['t', 'o'], 1)}"
+            return in_both_dialects(f"SELECT t.k, t.v, o.v FROM {table} t LEFT JOIN {other}")
+        if self.rng.random() < 0.3:
             table = f"(SELECT k, MAX(v) AS v FROM {table} GROUP BY k)"
         test = self.test(["t"], depth)
         flag = f"CASE WHEN {test} THEN 1 WHEN NOT ({test}) THEN 0 END"

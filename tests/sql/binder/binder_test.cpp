@@ -1,8 +1,13 @@
+#include <fstream>
+#include <random>
 #include <set>
 #include <string>
 #include <vector>
 
 #include <doctest/doctest.h>
+#include <fmt/ranges.h>
+
+#include <weir/sql/parser/lexer.hpp>
 
 #include "tests/sql/binder/binding_session.hpp"
 #include "tests/sql/binder/repeated.hpp"
@@ -122,6 +127,12 @@ TEST_CASE_FIXTURE(BindingSession, "a subquery that is correlated by equality bec
   CHECK(nodes_in<logical::Aggregate>(scalar).size() == 1);
 }
 
+TEST_CASE_FIXTURE(BindingSession, "a table in a list waits until an equality links it to those before it") {
+  const PlanPtr joined = plan("SELECT * FROM (SELECT 1 AS a), (SELECT 2 AS b), (SELECT 3 AS c) WHERE a = c AND c = b");
+  CHECK(schema_text(joined) == "a INT NOT NULL, b INT NOT NULL, c INT NOT NULL");
+  CHECK(schema_text(joined->input()) == "a INT NOT NULL, c INT NOT NULL, b INT NOT NULL");
+}
+
 TEST_CASE_FIXTURE(BindingSession, "equal aggregates are computed once, and so are WITH queries and views") {
   const PlanPtr grouped = plan("SELECT SUM(k), sum(t.k) + 1 FROM t GROUP BY v HAVING SUM(k) > 1");
   CHECK(nodes_in<logical::Aggregate>(grouped).front()->calls.size() == 1);
@@ -161,6 +172,42 @@ TEST_CASE_FIXTURE(BindingSession, "CREATE TABLE AS SELECT puts declared columns 
   CHECK(schema_text(bound.plans.front()->input()) == "note STRING, w DOUBLE, k BIGINT NOT NULL");
   CHECK(bound.new_table->columns.size() == 3);
   CHECK(catalog.find(bound.new_table->name) == nullptr);
+}
+
+/// Replaces, removes or inserts a few words, taking new ones from all the statements.
+std::string mutated(const std::vector<std::vector<std::string>>& statements, std::mt19937& random) {
+  const auto pick = [&](const auto& items) { return items.begin() + random() % items.size(); };
+  std::vector<std::string> words = *pick(statements);
+  for (auto edits = 1 + random() % 2; edits > 0 && words.size() > 1; --edits) {
+    const auto kind = random() % 4;
+    const auto place = words.begin() + random() % words.size();
+    const std::string word = *pick(kind == 3 ? words : *pick(statements));
+    if (kind == 0) words.erase(place);
+    if (kind == 1) words.insert(place, word);
+    if (kind >= 2) *place = word;
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+TEST_CASE_FIXTURE(BindingSession, "a damaged statement is bound or refused, and nothing worse") {
+  std::ifstream corpus("tests/fuzz/sql_corpus/statements.sql");
+  std::vector<std::vector<std::string>> statements;
+  for (std::string line; std::getline(corpus, line);) {
+    CHECK(BindingSession(*this).error(line) == "no error");
+    std::vector<std::string>& words = statements.emplace_back();
+    Lexer lexer(line);
+    for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next())
+      words.emplace_back(text_of(token.span, line));
+  }
+  REQUIRE(statements.size() > 20);
+  std::mt19937 random(1);
+  for (int i = 0; i < 5'000; ++i) {
+    const std::string statement = mutated(statements, random);
+    CAPTURE(statement);
+    const std::string message = BindingSession(*this).error(statement);
+    REQUIRE((message == "no error" || message.find("\nline 1, column") != std::string::npos));
+    REQUIRE_MESSAGE(message.find(".cpp") == std::string::npos, message);  // A failed assertion names its file.
+  }
 }
 
 TEST_CASE_FIXTURE(BindingSession, "long lists are no nesting") {

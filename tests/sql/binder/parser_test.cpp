@@ -99,6 +99,7 @@ TEST_CASE("a syntax error names the remedy") {
       {"SELECT \"a\" FROM t", "backquotes"},
       {"SELECT a::INT FROM t", "CAST(value AS type)"},
       {"SELECT 'open", "never closed"},
+      {"SELECT 'caf\xE9'", "not UTF-8"},
       {"CREATE TABLE t (a STRNG)", "Did you mean 'STRING'?"},
       {"CREATE TABLE t (a INT PRIMARY KEY)", "NOT ENFORCED"},
       {"DELETE FROM t", "DELETE is not supported"},

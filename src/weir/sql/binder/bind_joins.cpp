@@ -42,6 +42,20 @@ bool uses_columns_of(const ExprPtr& expression, const Relation& relation) {
   return contains(expression, [&](const Expr& node) { return node.is_column() && relation.has(node.index); });
 }
 
+/// For each equality among the conditions, a column of one side and a column of the other, both ways round.
+std::vector<std::pair<ColumnId, ColumnId>> linked_columns(const Exprs& conditions) {
+  std::vector<std::pair<ColumnId, ColumnId>> links;
+  for (const ExprPtr& condition : conjuncts(make_and(conditions))) {
+    if (!condition->is_call("=") && !condition->is_call("IS NOT DISTINCT FROM")) continue;
+    const std::vector<ColumnId> left = used_columns(condition->args[0]);
+    const std::vector<ColumnId> right = used_columns(condition->args[1]);
+    if (left.empty() || right.empty() || has_marker(condition, subquery_marker)) continue;
+    links.emplace_back(left.front(), right.front());
+    links.emplace_back(right.front(), left.front());
+  }
+  return links;
+}
+
 void refuse_subqueries(const Exprs& conditions, const ast::JoinTable& join) {
   if (has_marker(make_and(conditions), subquery_marker)) {
     refuse_feature(join.on->span, "A subquery in the ON of a temporal join, or of a LEFT JOIN with a function,",
@@ -68,11 +82,37 @@ Source QueryBinder::bind_join(const ast::JoinTable& join, const Scope* outer) {
 void QueryBinder::extend_join(const ast::JoinTable& join, Source& left, const Scope* outer) {
   const auto* named = std::get_if<ast::NamedTable>(&join.right->form);
   const auto* inner = std::get_if<ast::QueryTable>(&join.right->form);
-  if (named != nullptr && named->as_of) return join_temporal(join, left, outer);
-  if (inner != nullptr && inner->lateral) return join_lateral_query(join, left, outer);
+  const bool is_temporal = named != nullptr && named->as_of;
+  const bool is_lateral = inner != nullptr && inner->lateral;
+  const bool is_listed = join.kind == ast::JoinKind::cross && !join.natural && !is_temporal && !is_lateral &&
+                         !produces_rows(*join.right) && ttls_.of({join.left.get(), join.right.get()}).empty();
+  if (!is_listed) join_listed_tables(left, {}, join.right->span);
+  if (is_temporal) return join_temporal(join, left, outer);
+  if (is_lateral) return join_lateral_query(join, left, outer);
   if (produces_rows(*join.right)) return join_lateral_function(join, left, outer);
   Source right = bind_table(*join.right, outer);
-  join_relations(join, left.relation, std::move(right.relation), join_scopes(join, left.scope, std::move(right.scope)));
+  Exprs conditions = join_scopes(join, left.scope, std::move(right.scope));
+  if (is_listed) return left.unjoined.push_back(std::move(right.relation));
+  join_relations(join, left.relation, std::move(right.relation), std::move(conditions));
+}
+
+void QueryBinder::join_listed_tables(Source& source, const Exprs& conditions, Span span) {
+  std::vector<Relation>& waiting = source.unjoined;
+  if (waiting.empty()) return;
+  const auto links = linked_columns(conditions);
+  while (!waiting.empty()) {
+    std::vector<ColumnId> wanted;
+    for (const auto& [from, to] : links) {
+      if (source.relation.has(from) && !source.relation.has(to)) wanted.push_back(to);
+    }
+    auto next = std::find_if(waiting.begin(), waiting.end(), [&](const Relation& table) {
+      return std::any_of(wanted.begin(), wanted.end(), [&](ColumnId id) { return table.has(id); });
+    });
+    if (next == waiting.end()) next = waiting.begin();
+    source.relation.join_with(*next, JoinType::inner, {});
+    checked(source.relation.plan(), span);
+    waiting.erase(next);
+  }
 }
 
 Exprs QueryBinder::join_scopes(const ast::JoinTable& join, Scope& left, Scope right) {

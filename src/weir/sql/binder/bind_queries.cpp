@@ -239,7 +239,7 @@ Exprs QueryBinder::bind_order(const ast::Query& query, const NamedValues& items,
 PlanPtr QueryBinder::bind_select(const ast::Select& select, const ast::Query& query, const Scope* outer,
                                  bool keeps_order) {
   HintedTtls enclosing = std::exchange(ttls_, HintedTtls(select));
-  Source source = select.from ? bind_table(*select.from, outer) : Source{{ids_, one_empty_row()}, Scope(outer)};
+  Source source = select.from ? bind_table(*select.from, outer, true) : Source{{ids_, one_empty_row()}, Scope(outer)};
   PlanPtr plan = bind_clauses(select, query, source, keeps_order);
   ttls_ = std::move(enclosing);
   return plan;
@@ -253,7 +253,9 @@ PlanPtr QueryBinder::bind_clauses(const ast::Select& select, const ast::Query& q
     place.clause = clause;
     return written ? Exprs{bind_condition(*written, place)} : Exprs{};
   };
-  apply_filter(relation, condition(select.where, "WHERE"));
+  const Exprs where = condition(select.where, "WHERE");
+  join_listed_tables(source, where, query.span);
+  apply_filter(relation, where);
   place.clause = "GROUP BY";
   const Grouping grouping = bind_grouping(select, place);
   place.grouping = &grouping;

@@ -11,10 +11,12 @@ Exprs pairwise_equal(const Exprs& left, const Exprs& right) {
   return tests;
 }
 
-bool has_single_row(const PlanPtr& plan) {
-  if (plan->as<logical::Project>() != nullptr) return has_single_row(plan->input());
-  const auto* totals = plan->as<logical::Aggregate>();
-  return totals != nullptr && totals->keys.empty();
+bool has_at_most_one_row(const PlanPtr& plan) {
+  if (const auto* groups = plan->as<logical::Aggregate>()) return groups->keys.empty();
+  if (const auto* sort = plan->as<logical::Sort>()) return sort->limit && *sort->limit <= 1;
+  if (const auto* values = plan->as<logical::Values>()) return values->rows.size() <= 1;
+  return (plan->as<logical::Project>() != nullptr || plan->as<logical::Filter>() != nullptr) &&
+         has_at_most_one_row(plan->input());
 }
 
 /// TRUE if `found`, or else NULL if `unknown`, or else FALSE.
@@ -97,7 +99,7 @@ ExprPtr QueryBinder::attach_subquery(Relation& relation, const Subquery& subquer
   const PlanPtr& plan = subquery.plan;
   if (subquery.kind == ast::ExprKind::exists) return attach_exists(relation, plan, subquery.span);
   if (subquery.kind == ast::ExprKind::some) return attach_some(relation, subquery, arguments);
-  if (has_single_row(plan)) return attach_totals(relation, plan, subquery.span).front();
+  if (has_at_most_one_row(plan)) return attach_totals(relation, plan, subquery.span).front();
   return attach_totals(relation, aggregate(plan, {}, {call_on(plan, "SINGLE_VALUE", {0})}), subquery.span).front();
 }
 

@@ -148,12 +148,13 @@ Source QueryBinder::named_source(const PlanPtr& plan, const ast::Table& table, c
   return {std::move(relation), std::move(scope)};
 }
 
-Source QueryBinder::bind_table(const ast::Table& table, const Scope* outer) {
+Source QueryBinder::bind_table(const ast::Table& table, const Scope* outer, bool may_leave_unjoined) {
   const Descent descent(*this, table.span);
   if (const auto* pairing = std::get_if<ast::JoinTable>(&table.form)) {
     Source joined = bind_join(*pairing, outer);
     if (table.alias)
       refuse_feature(table.alias->span, "An alias for a join in brackets", "Write (SELECT * FROM ...) AS name.");
+    if (!may_leave_unjoined) join_listed_tables(joined, {}, table.span);
     return joined;
   }
   if (const auto* named = std::get_if<ast::NamedTable>(&table.form)) {

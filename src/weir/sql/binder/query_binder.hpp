@@ -74,6 +74,8 @@ struct Place {
 struct Source {
   Relation relation;
   Scope scope;
+  /// The tables that commas add to `relation`, which are in `scope` but wait for WHERE to say how to order them.
+  std::vector<Relation> unjoined;
 };
 
 /// Turns the queries and expressions of one statement into plans. It is of no use after it has thrown.
@@ -176,12 +178,13 @@ class QueryBinder {
   /// Joins in the subqueries of the expressions, and returns these without markers.
   Exprs attach_subqueries(Relation& relation, Exprs expressions);
   ExprPtr attach_subquery(Relation& relation, const Subquery& subquery, const Exprs& arguments);
+  /// Joins in a plan that has at most one row for each outer row, and returns its columns.
   Exprs attach_totals(Relation& relation, const PlanPtr& totals, Span span);
   ExprPtr attach_exists(Relation& relation, const PlanPtr& rows, Span span);
   ExprPtr attach_some(Relation& relation, const Subquery& subquery, const Exprs& left);
 
   // bind_tables.cpp
-  Source bind_table(const ast::Table& table, const Scope* outer);
+  Source bind_table(const ast::Table& table, const Scope* outer, bool may_leave_unjoined = false);
   Source named_source(const PlanPtr& plan, const ast::Table& table, const Scope* outer,
                       std::vector<std::string> qualifier = {});
   /// The scope in which `columns`, which have the names of `fields`, go by the table's aliases.
@@ -194,7 +197,10 @@ class QueryBinder {
   PlanPtr read_view(const CatalogTable& view);
 
   // bind_joins.cpp
+  /// May leave tables `unjoined`.
   Source bind_join(const ast::JoinTable& join, const Scope* outer);
+  /// Joins the `unjoined` tables in their order, except that one waits until an equality links it to those before it.
+  void join_listed_tables(Source& source, const Exprs& conditions, Span span);
   void extend_join(const ast::JoinTable& join, Source& left, const Scope* outer);
   /// Binds ON or USING, and adds the right side's names to `left`.
   Exprs join_scopes(const ast::JoinTable& join, Scope& left, Scope right);

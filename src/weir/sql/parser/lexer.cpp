@@ -228,6 +228,17 @@ std::string unquote(const Token& token, std::string_view text, char unicode_esca
   return body;
 }
 
+bool is_utf8_text(std::string_view text) {
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto size = static_cast<utf8proc_ssize_t>(text.size());
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), size, &code);
+    if (length < 0) return false;
+    text.remove_prefix(static_cast<std::size_t>(length));
+  }
+  return true;
+}
+
 std::string in_capitals(std::string_view word) {
   std::string capitals(word);
   std::transform(capitals.begin(), capitals.end(), capitals.begin(), capital_of);

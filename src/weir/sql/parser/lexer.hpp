@@ -54,6 +54,8 @@ class Lexer {
 /// What a quoted name or a string of any kind stands for: without its quotes, and with its escapes resolved.
 [[nodiscard]] std::string unquote(const Token& token, std::string_view text, char unicode_escape = '\\');
 
+[[nodiscard]] bool is_utf8_text(std::string_view text);
+
 /// Keywords and function names are ASCII, so other bytes stay as they are.
 [[nodiscard]] std::string in_capitals(std::string_view word);
 /// Whether `word`, in any case, is the keyword written in `capitals`.

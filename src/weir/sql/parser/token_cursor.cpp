@@ -24,6 +24,9 @@ TokenCursor::TokenCursor(std::string_view text) : text_(text) {
       const Span span = tokens_.back().span;
       throw Mistake(span, text[span.begin] == '/' ? "this comment is never closed." : "this quote is never closed.");
     }
+    if (!is_utf8_text(text_of(tokens_.back().span, text))) {
+      throw Mistake(tokens_.back().span, "this text is not UTF-8. Save the script as UTF-8.");
+    }
   } while (tokens_.back().kind != TokenKind::end);
   if (tokens_.size() > 1) tokens_.back().span.begin = tokens_.back().span.end = tokens_[tokens_.size() - 2].span.end;
 }
