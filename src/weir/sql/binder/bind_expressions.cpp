@@ -76,6 +76,7 @@ Exprs convert_arguments(Exprs arguments, const std::vector<DataType>& parameters
   if (!fits) {
     std::vector<std::string> wanted;
     std::vector<std::string> given;
+    wanted.reserve(parameters.size());
     for (const DataType& parameter : parameters) wanted.push_back(parameter.name());
     for (const ExprPtr& argument : arguments) given.push_back(argument->type.name());
     throw Mistake(call.span, fmt::format("{} takes ({}), but was given ({}).", call.text, fmt::join(wanted, ", "),

@@ -100,6 +100,17 @@ PlanPtr for_each_key(const PlanNode& node, const PlanPtr& input, std::size_t cou
   return move_to_end(aggregate(input, concatenated(groups.keys, keys), groups.calls), groups.keys.size(), count);
 }
 
+/// The lowest plan with the same values in these columns. Going below the joins of earlier subqueries spares a domain
+/// their updates, which would otherwise multiply with each subquery.
+PlanPtr below_left_joins(PlanPtr plan, const Exprs& columns) {
+  const auto on_the_left = [&](const ExprPtr& column) { return column->index < plan->input()->width(); };
+  while (plan->as<logical::Join>() != nullptr && plan->as<logical::Join>()->type == JoinType::left &&
+         std::all_of(columns.begin(), columns.end(), on_the_left)) {
+    plan = PlanPtr(plan->input());
+  }
+  return plan;
+}
+
 class Decorrelator {
  public:
   Decorrelator(const PlanPtr& subquery, const Relation& outer, PlanFacts& facts, Span span)
@@ -243,7 +254,8 @@ class Decorrelator {
     if (!domain_) {
       Exprs columns;
       for (const ExprPtr& marker : references_.all()) columns.push_back(outer_.lower(lift_outer_markers(marker)));
-      domain_ = distinct(project(outer_.plan(), std::move(columns)));
+      const PlanPtr source = below_left_joins(outer_.plan(), columns);
+      domain_ = distinct(project(source, std::move(columns)));
     }
     return domain_;
   }
@@ -316,6 +328,7 @@ class Decorrelator {
 
   PlanPtr push_into_values(const logical::Values& values, const Schema& fields) {
     std::vector<PlanPtr> rows;
+    rows.reserve(values.rows.size());
     for (const Exprs& row : values.rows) {
       rows.push_back(project(domain(), concatenated(bound_to_domain(row, 0), columns_of(domain()))));
     }

@@ -101,6 +101,7 @@ std::string column_sql(const CatalogColumn& column) {
 
 std::string create_sql(const CatalogTable& table) {
   std::vector<std::string> elements;
+  elements.reserve(table.columns.size());
   for (const CatalogColumn& column : table.columns)
     elements.push_back(table.view ? quote_name(column.name) : column_sql(column));
   if (table.watermark) {

@@ -26,10 +26,10 @@ class HintedTtls {
 
 /// The same node with the hints, if it is a `Stateful` and there are any.
 template <typename Stateful>
-[[nodiscard]] PlanPtr with_state_ttl(const PlanPtr& plan, logical::StateTtlHints hints) {
+[[nodiscard]] PlanPtr with_state_ttl(const PlanPtr& plan, const logical::StateTtlHints& hints) {
   if (hints.empty() || plan->as<Stateful>() == nullptr) return plan;
   Stateful operation = *plan->as<Stateful>();
-  operation.state_ttl = std::move(hints);
+  operation.state_ttl = hints;
   return make_plan(std::move(operation), plan->inputs, plan->fields);
 }
 

@@ -63,6 +63,7 @@ void TableDraft::index_columns() {
 std::size_t TableDraft::position_of(const ast::Name& name) const {
   if (has_column(name.text)) return positions_.at(name.text);
   std::vector<std::string> names;
+  names.reserve(table_.columns.size());
   for (const CatalogColumn& column : table_.columns) names.push_back(column.name);
   throw Mistake(name.span, fmt::format("table '{}' has no column '{}'.{}", table_.name.object, name.text,
                                        did_you_mean(name.text, names)));
