@@ -22,12 +22,22 @@ std::vector<DataType> types_at(std::span<const DataType> input, std::span<const 
   return types;
 }
 
+/// Positions would tie stored state to the rest of the input's columns.
+std::string describe_by_types(AggregateCall call, std::span<const DataType> input) {
+  std::vector<std::string> names;
+  const auto rename = [&](std::size_t& column) {
+    names.push_back(input[column].name());
+    column = names.size() - 1;
+  };
+  std::ranges::for_each(call.arguments, rename);
+  if (call.filter) rename(*call.filter);
+  return describe(call, names);
+}
+
 }  // namespace
 
 Accumulators::Accumulators(std::span<const DataType> input, std::span<const AggregateCall> calls, Retraction retraction)
     : retracts_(retraction != Retraction::never), layout_(retracts_ ? "retracting" : "appending") {
-  std::vector<std::string> type_names;
-  for (const DataType& type : input) type_names.push_back(type.name());
   for (const AggregateCall& call : calls) {
     const bool distinct = call.distinct && !call.arguments.empty() && call.name != "MIN" && call.name != "MAX";
     calls_.push_back({.inputs = {call.arguments, call.filter, skips_nulls(call)},
@@ -37,7 +47,7 @@ Accumulators::Accumulators(std::span<const DataType> input, std::span<const Aggr
                       .is_window_function = is_window_function(call)});
     if (distinct) share_distinct_values(calls_.size() - 1);
     result_types_.push_back(call.type);
-    layout_ += ", " + describe(call, type_names);
+    layout_ += ", " + describe_by_types(call, input);
   }
   lay_out(input);
 }
