@@ -250,7 +250,7 @@ std::vector<std::int64_t> numbers_in(FileSystem& files, const std::string& folde
   std::vector<std::int64_t> numbers;
   if (!files.stat(folder)) return numbers;
   for (const FileInfo& file : files.list(folder)) {
-    if (file.is_folder) continue;
+    if (file.is_folder || name_of(file.path).starts_with('.')) continue;
     std::istringstream lines(files.read_file(file.path));
     for (std::int64_t number = 0; lines >> number;) numbers.push_back(number);
   }
