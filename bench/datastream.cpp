@@ -114,8 +114,7 @@ auto keyed_events(weir::Environment& env) {
 void word_count(weir::Environment& env, Keep keep) {
   env.from_sequence(0, record_count / words_in_line - 1)
       .flat_map<WordCount>([](Number n, weir::Collector<WordCount>& out) {
-        for (const std::string_view word : weir::split_words(lines[n % lines.size()]))
-          out.collect({std::string(word), 1});
+        for (const std::string_view word : weir::split_words(lines[n % lines.size()])) out.emplace(word, 1);
       })
       .key_by(&WordCount::key)
       .reduce([](WordCount& total, const WordCount& next) { total.value += next.value; })

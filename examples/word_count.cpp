@@ -25,7 +25,7 @@ DataStream<std::string> lines_of(Environment& env, const std::string& path) {
 void word_count(Environment& env, const Arguments& arguments) {
   lines_of(env, arguments.text("input"))
       .flat_map<WordCount>([](const std::string& line, Collector<WordCount>& out) {
-        for (const std::string_view word : split_words(line)) out.collect({std::string(word), 1});
+        for (const std::string_view word : split_words(line)) out.emplace(word, 1);
       })
       .key_by(&WordCount::word)
       .sum(&WordCount::count)

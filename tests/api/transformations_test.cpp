@@ -1,6 +1,7 @@
 #include <atomic>
 #include <map>
-#include <set>
+
+#include <weir/core/random.hpp>
 
 #include "tests/api/api_support.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -49,6 +50,27 @@ TEST_CASE("map, filter and flat_map keep the order of records") {
                          .filter([](const std::string& word) { return word != "bb"; })
                          .map([](std::string word) { return std::move(word) + "!"; });
   CHECK(results_of(env, words) == Texts{"a!", "ccc!", "\xC3\xA9!"});
+}
+
+TEST_CASE("words of any length and bytes are split at white space alone, and hashed as Java would") {
+  Random random(1);
+  for (int round = 0; round < 300; ++round) {
+    Texts words(random.below(5));
+    std::string text;
+    for (std::string& word : words) {
+      for (auto left = random.between(1, 20); left > 0; --left)
+        word += "az!~\x01\x1F\x7F\xFF"[random.below(8 - round % 2)];
+      text += word + " \t\n\v\f\r"[random.below(6)];
+    }
+    text.resize(text.size() - (text.empty() ? 0 : random.below(2)));
+    Texts found;
+    for (const std::string_view word : split_words(text)) {
+      std::uint32_t code = 0;
+      for (const unsigned char byte : found.emplace_back(word)) code = 31 * code + byte;
+      CHECK(java_hash_code(word) == static_cast<std::int32_t>(code));
+    }
+    CHECK(found == words);
+  }
 }
 
 TEST_CASE("a stream may hold booleans") {

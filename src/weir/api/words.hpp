@@ -1,6 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <string_view>
 
@@ -21,12 +24,24 @@ class Words {
   Words& operator++() {
     while (next_ != end_ && is_space(*next_)) ++next_;
     start_ = next_;
+    skip_plain_bytes();
     while (next_ != end_ && !is_space(*next_)) ++next_;
     return *this;
   }
 
  private:
   static bool is_space(char byte) { return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r')); }
+
+  /// Goes eight bytes at a time, up to the first that is a space or a control character.
+  void skip_plain_bytes() {
+    for (std::uint64_t bytes = 0; end_ - next_ >= 8; next_ += 8) {
+      std::memcpy(&bytes, next_, 8);
+      if (const std::uint64_t low = (bytes - 0x2121212121212121) & ~bytes & 0x8080808080808080) {
+        next_ += std::countr_zero(low) / 8;
+        return;
+      }
+    }
+  }
 
   const char* start_;
   const char* next_;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/core/vectorize.hpp>
 #include <weir/operators/output_writer.hpp>
 
 namespace weir {
@@ -93,7 +94,10 @@ void OutputWriter::choose_lanes(const Batch& batch) {
     case ShipStrategy::hash: {
       const int groups = key_groups_;
       const std::int32_t* lane_of_group = lane_of_group_.data();
-      for (std::int32_t& target : targets_) target = lane_of_group[key_group_of(target, groups)];
+      vectorized([targets = std::span(targets_), groups] {
+        for (std::int32_t& target : targets) target = static_cast<std::int32_t>(key_group_of(target, groups));
+      });
+      for (std::int32_t& target : targets_) target = lane_of_group[target];
       return;
     }
     case ShipStrategy::range:

@@ -51,7 +51,7 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   std::size_t process_rows(int /*input*/, BatchPtr& untyped, std::size_t row) override {
     RecordBatch<T>& batch = records_of<T>(*untyped);
     if (row == 0) {
-      if (in_event_time()) this->require_timestamps(batch, "an event-time window");
+      if (in_event_time()) batch_times_ = this->require_timestamps(batch, "an event-time window");
       this->batch_keys_.load(batch.records);
       ids_.resize(batch.size());
     }
@@ -68,7 +68,7 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   /// Neighbouring rows mostly share their slice, and so are added to each window together.
   [[nodiscard]] std::size_t end_of_run(const RecordBatch<T>& batch, std::size_t row, TimeWindow times) const {
     const std::size_t limit = batch.size();
-    if (!in_event_time()) return limit;
+    if (!in_event_time() || (times.start <= batch_times_.least && batch_times_.greatest < times.end)) return limit;
     const Timestamp* stamps = batch.timestamps.data();
     while (row < limit && times.start <= stamps[row] && stamps[row] < times.end) ++row;
     return row;
@@ -234,6 +234,7 @@ class AlignedWindowOperator final : public WindowOperator<Logic> {
   std::map<Timestamp, std::vector<EntryId>> links_;
   /// Each row's entry in the window that it was last added to.
   std::vector<EntryId> ids_;
+  TimeRange batch_times_;
 
   /// Null unless windows share their slices.
   Tables* slices_ = nullptr;

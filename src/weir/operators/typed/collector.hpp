@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <string>
+#include <type_traits>
 #include <typeinfo>
 #include <utility>
 
@@ -16,16 +17,35 @@ struct OutputTag {
   std::string name;
 };
 
+namespace detail {
+
+/// Lets a container construct an item from a function's result, with no move.
+template <class Build>
+struct BuiltBy {
+  explicit BuiltBy(Build build) : build(build) {}
+  operator std::invoke_result_t<Build>() const { return build(); }
+  Build build;
+};
+
+}  // namespace detail
+
 /// Takes the records that a function emits.
 template <class T>
 class Collector {
  public:
   void collect(T&& record) { pending_.records.push_back(std::move(record)); }
   void collect(const T& record) { pending_.records.push_back(record); }
-  /// Builds the record in place.
+  /// Builds the record in place: a plain struct from a value for each field, another type by its constructor.
   template <class... Arguments>
   void emplace(Arguments&&... arguments) {
-    pending_.records.emplace_back(std::forward<Arguments>(arguments)...);
+    if constexpr (detail::PlainStruct<T>) {
+      const auto build = [&]<std::size_t... I>(std::index_sequence<I...>) {
+        return T{static_cast<detail::Field<T, I>>(std::forward<Arguments>(arguments))...};
+      };
+      pending_.records.emplace_back(detail::BuiltBy([&] { return build(std::index_sequence_for<Arguments...>{}); }));
+    } else {
+      pending_.records.emplace_back(std::forward<Arguments>(arguments)...);
+    }
   }
 
  protected:

@@ -5,6 +5,7 @@ parts += {
       'function_contexts.cpp',
       'key_scope.cpp',
       'runtime_context.cpp',
+      'time_range.cpp',
       'timer_service.cpp',
       'typed_operator.cpp',
       'user_source.cpp',

@@ -36,15 +36,15 @@ Work TypedOperator::process(int input, BatchPtr batch) {
 }
 
 Work TypedOperator::on_watermark(Timestamp watermark) {
-  if (watermark == max_timestamp) return advance_to_end();
+  // All is emitted before the last watermark goes on, or it would be late downstream.
+  if (watermark == max_timestamp) return advance_to_end(firing_pause());
   return in_steps(firing_pause(), [this, watermark] { return advance(TimeDomain::event_time, watermark); });
 }
 
-Work TypedOperator::advance_to_end() {
-  Work firing = in_steps(firing_pause(), [this] { return advance(TimeDomain::event_time, max_timestamp); });
+Work TypedOperator::advance_to_end(Pause pause) {
+  Work firing = in_steps(pause, [this] { return advance(TimeDomain::event_time, max_timestamp); });
   co_await std::move(firing);
-  // Before the watermark goes on, or what this emits would be late downstream.
-  Work draining = finish();
+  Work draining = in_steps(Pause::output, [this] { return drain(); });
   co_await std::move(draining);
 }
 
@@ -52,9 +52,8 @@ Work TypedOperator::on_timer(Timestamp now) {
   return in_steps(Pause::output, [this, now] { return advance(TimeDomain::processing_time, now); });
 }
 
-Work TypedOperator::finish() {
-  return in_steps(Pause::output, [this] { return drain(); });
-}
+// Records may still have come after the last watermark.
+Work TypedOperator::finish() { return advance_to_end(Pause::output); }
 
 void TypedOperator::expire_state() {
   if (keys_.has_expiring_tables()) keys_.expire(context().now());
@@ -90,14 +89,15 @@ void TypedOperator::count_late() {
   ++*late_records_;
 }
 
-void TypedOperator::require_timestamps(const TimedBatch& batch, const char* what) {
-  const std::vector<Timestamp>& times = batch.timestamps;
-  if (times.empty() || std::find(times.begin(), times.end(), min_timestamp) != times.end()) {
+TimeRange TypedOperator::require_timestamps(const TimedBatch& batch, const char* what) {
+  const TimeRange range = range_of(batch.timestamps);
+  if (batch.timestamps.empty() || range.least == min_timestamp) {
     throw ConfigError(
         fmt::format("{} got a record without a timestamp. Give the stream a WatermarkStrategy with a "
                     "timestamp assigner, through assign_timestamps_and_watermarks.",
                     what));
   }
+  return range;
 }
 
 void refuse_record_type() {

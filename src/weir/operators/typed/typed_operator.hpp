@@ -9,6 +9,7 @@
 #include <weir/operators/operator.hpp>
 #include <weir/operators/typed/collector.hpp>
 #include <weir/operators/typed/runtime_context.hpp>
+#include <weir/operators/typed/time_range.hpp>
 #include <weir/operators/typed/time_window.hpp>
 
 namespace weir::detail {
@@ -73,7 +74,7 @@ class TypedOperator : public Operator {
   }
 
   /// Throws ConfigError unless every row has a timestamp. `what` needs them.
-  static void require_timestamps(const TimedBatch& batch, const char* what);
+  static TimeRange require_timestamps(const TimedBatch& batch, const char* what);
 
  private:
   struct SideOutput {
@@ -86,7 +87,7 @@ class TypedOperator : public Operator {
   void count_late();
   template <class Step>
   Work in_steps(Pause pause, Step step);
-  Work advance_to_end();
+  Work advance_to_end(Pause pause);
   void expire_state();
   void request_wake_up();
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <weir/operators/typed/time_range.hpp>
 #include <weir/operators/typed/watermark_strategy.hpp>
 
 namespace weir::detail {
@@ -14,9 +15,7 @@ class TrailingGenerator final : public WatermarkGenerator {
     if (times.empty() && batch.size() > 0) {
       throw ConfigError("watermarks need timestamps, and these records have none. Add with_timestamp_assigner.");
     }
-    Timestamp greatest = greatest_;
-    for (const Timestamp time : times) greatest = std::max(greatest, time);
-    greatest_ = greatest;
+    greatest_ = std::max(greatest_, range_of(times).greatest);
   }
   Timestamp on_periodic() override { return saturating_add(greatest_, -bound_.count() - 1); }
   [[nodiscard]] Timestamp snapshot() const override { return greatest_; }
