@@ -81,8 +81,9 @@ void add_sql_command(CLI::App& app) {
   command.add_option("-p,--parallelism", arguments->parallelism, "Set parallelism.default")->type_name("N");
   command.add_option("--output", arguments->output, "How to print results")
       ->check(CLI::IsMember({"table", "csv", "json"}));
-  command.add_flag("--plan{text}", arguments->plan,
-                   "Print each job's graph and run nothing; --plan=json or dot also work");
+  command.add_option("--plan", arguments->plan, "Show each job's plan as text, json or dot, and run none")
+      ->expected(0, 1)
+      ->default_str("text");
   command.callback([arguments] {
     const Outcome outcome = run_sql(*arguments);
     if (outcome != Outcome::succeeded) throw CLI::RuntimeError(static_cast<int>(outcome));

@@ -29,15 +29,15 @@ class Client:
         self.folder = folder
 
     def run(self, *arguments: str, status: int = 0, stdin: str = "") -> subprocess.CompletedProcess:
-        done = subprocess.run(
-            [*self.command, *arguments], cwd=self.folder, input=stdin, text=True, capture_output=True, timeout=PATIENCE_S
-        )
+        command = [*self.command, *arguments]
+        done = subprocess.run(command, cwd=self.folder, input=stdin, text=True, capture_output=True, timeout=PATIENCE_S)
         assert done.returncode == status, f"exit status {done.returncode}: {done.stderr}"
         return done
 
     @contextlib.contextmanager
     def started(self, *arguments: str):
-        with subprocess.Popen([*self.command, *arguments], cwd=self.folder, stdout=subprocess.PIPE) as process:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([*self.command, *arguments], cwd=self.folder, **pipes) as process:
             try:
                 yield process
             finally:
@@ -119,7 +119,7 @@ def check_a_missing_script_is_named(client):
 def check_plan_runs_nothing(client):
     statement = "CREATE TABLE t WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'csv') AS SELECT 1 AS n"
     assert "Sink(table=t)" in client.run("--plan", "-e", statement).stdout
-    assert json.loads(client.run("--plan=json", "-e", statement).stdout)
+    assert json.loads(client.run("--plan", "json", "-e", statement).stdout)
     assert not (client.folder / "out").exists()
 
 

@@ -27,7 +27,7 @@ namespace weir::logical {
 /// No input. The binder's scan gives the table's physical and metadata columns, in their declared order.
 struct Scan {
   CatalogTablePtr table;
-  std::vector<std::size_t> columns;    ///< The output, as positions in `table->columns`.
+  std::vector<std::size_t> columns;  ///< The output, as positions in `table->columns`.
   /// Set by the planner, over the table's partition keys. It only saves work: a Filter still follows.
   ExprPtr partition_filter;
 };
@@ -116,8 +116,8 @@ struct Join {
 
 /// UNNEST or a lateral table function. Output: the input, then the produced columns.
 struct Correlate {
-  std::string name;                      ///< UNNEST, or the function's name.
-  Exprs arguments;  ///< Over the input. UNNEST has one.
+  std::string name;  ///< UNNEST, or the function's name.
+  Exprs arguments;   ///< Over the input. UNNEST has one.
   /// Empty for UNNEST.
   decltype(TableFunctionSpec::function) function;
   bool flatten_rows = false;
@@ -180,8 +180,7 @@ struct PlanNode {
   [[nodiscard]] std::size_t width() const { return fields.size(); }
 };
 
-[[nodiscard]] inline PlanPtr make_plan(logical::Operation operation, std::vector<PlanPtr> inputs,
-                                       Schema fields) {
+[[nodiscard]] inline PlanPtr make_plan(logical::Operation operation, std::vector<PlanPtr> inputs, Schema fields) {
   return std::make_shared<const PlanNode>(PlanNode{std::move(operation), std::move(inputs), std::move(fields)});
 }
 

@@ -129,6 +129,7 @@ Stream StageBuilder::translate(const PlanPtr& node, const logical::WindowTable& 
 Stream StageBuilder::add_batch_over(const PlanPtr& node, const logical::Over& over) {
   BatchOverSpec spec{.input = types_of(node->input()->fields), .partition_keys = over.partition, .calls = over.calls};
   std::vector<SortField> order;
+  order.reserve(over.partition.size() + over.order.size());
   for (const std::size_t key : over.partition) order.push_back({.column = key});
   for (const SortField& field : over.order) spec.order_keys.push_back(field.column);
   spec.descending = !over.order.empty() && over.order.front().descending;

@@ -81,7 +81,7 @@ struct Trimmer {
   }
 
   Columns keep_wanted(std::vector<Exprs>& rows) const {
-    const Columns kept = wanted();
+    Columns kept = wanted();
     for (Exprs& row : rows) row = pick(row, kept);
     return kept;
   }

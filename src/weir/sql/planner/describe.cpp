@@ -187,6 +187,7 @@ class OperationText {
 
   static std::string spell_call(const AggregateCall& call, const Speller& speller) {
     std::vector<std::string> arguments;
+    arguments.reserve(call.arguments.size());
     for (const std::size_t argument : call.arguments) arguments.push_back(speller.column(argument));
     std::string text =
         fmt::format("{}({}{}){}", call.name, call.distinct ? "DISTINCT " : "",
