@@ -135,6 +135,15 @@ TEST_CASE("a JSON file's columns are inferred") {
                                     {"1.0|([x])|12|1|NULL", "2.5|NULL|NULL|[1]|2026-01-02"}});
 }
 
+TEST_CASE("an inferred folder's partitions become columns") {
+  TableFixture t({}, {});
+  put_file(t.files, "/a=b/day=1/old/0.csv", "n\n7\n");
+  put_file(t.files, "/a=b/day=2/0.csv", "n\n8\n");
+  t.table = infer_file_table("/a=b", {}, t.context);
+  CHECK(t.table.partition_keys == Lines{"day"});
+  CHECK(t.read() == Lines{"7|1", "8|2"});
+}
+
 TEST_CASE("a later row that does not fit the inferred columns is an error") {
   std::string csv = "n\n";
   std::string json;

@@ -24,6 +24,18 @@ std::string guess_format(const BlockReader& file) {
   return is_named_json || start.starts_with('{') || start.starts_with('[') ? "json" : "csv";
 }
 
+/// Folders named `key=value` between the table's and a file's give text columns.
+void add_partition_keys(std::string_view below_table, CatalogTable& table) {
+  for (std::size_t end = 0; (end = below_table.find('/')) != std::string_view::npos;
+       below_table.remove_prefix(end + 1)) {
+    const std::size_t equals = below_table.find('=');
+    const std::string key(below_table.substr(0, equals));
+    if (equals == 0 || equals > end || table.find_column(key)) continue;
+    table.columns.push_back({.name = key, .type = DataType::string()});
+    table.partition_keys.push_back(key);
+  }
+}
+
 }  // namespace
 
 CatalogTable infer_file_table(const std::string& path, const CatalogOptions& hints, const TableContext& context) {
@@ -49,6 +61,7 @@ CatalogTable infer_file_table(const std::string& path, const CatalogOptions& hin
     options.fail(fmt::format("it holds no valid {} record to take the columns from. Declare them with CREATE TABLE.",
                              format.name));
   }
+  add_partition_keys(std::string_view(first->path).substr(local_path(path).size()), table);
   return table;
 }
 

@@ -90,12 +90,15 @@ TableSink open_file_table_sink(const CatalogTablePtr& definition, const WriteReq
   options.overwrite = request.overwrite;
   options.target_bucket = static_bucket(table->partitions, request);
   const PartitionedRowWriter writer(table);
+  // Behind a shuffle every subtask sees the whole job's watermark, so an idle input holds no partition back.
+  const bool follows_watermark = options.success && options.success->bucket_time && !context.batch_mode;
   const bool is_changelog = !table->format->is_insert_only();
   return {.logic = make_bucketed_file_sink(table->path, writer, std::move(options)),
           .accepts_changes = is_changelog,
           // Changes must be read back in the order in which they were written.
           .parallelism = is_changelog ? table->sink_parallelism.value_or(1) : table->sink_parallelism,
-          .shuffle_by = table->shuffles_by_partition ? writer.key_inputs() : std::vector<std::size_t>()};
+          .shuffle_by =
+              table->shuffles_by_partition || follows_watermark ? writer.key_inputs() : std::vector<std::size_t>()};
 }
 
 }  // namespace weir
