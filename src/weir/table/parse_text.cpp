@@ -114,8 +114,9 @@ std::optional<Moment> take_timestamp(std::string_view& text) {
 template <class Take>
 auto parse_whole(std::string_view text, Take take) {
   text = without_blanks(text);
-  const auto result = take(text);
-  return text.empty() ? result : std::nullopt;
+  auto result = take(text);
+  if (!text.empty()) result.reset();
+  return result;
 }
 
 template <class Real>

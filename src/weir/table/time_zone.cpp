@@ -1,3 +1,4 @@
+#include <array>
 #include <chrono>
 #include <optional>
 #include <utility>
@@ -21,6 +22,32 @@ namespace {
 
 cctz::time_point<cctz::seconds> zone_time_point(std::int64_t seconds) {
   return cctz::time_point<cctz::seconds>(cctz::seconds(seconds));
+}
+
+std::int64_t offset_of_instant(cctz::time_zone zone, std::int64_t instant) {
+  return zone.lookup(zone_time_point(instant)).offset;
+}
+
+std::int64_t offset_of_wall_clock(cctz::time_zone zone, std::int64_t local) {
+  return local - zone.lookup(cctz::civil_second() + local).pre.time_since_epoch().count();
+}
+
+/// Remembers recent days on which the offset does not change, since rows mostly share theirs.
+template <auto offset_of>
+std::int64_t offset_by_day(cctz::time_zone zone, std::int64_t seconds) {
+  struct Day {
+    cctz::time_zone zone;
+    std::int64_t number = min_timestamp;
+    std::int64_t offset = 0;
+  };
+  thread_local std::array<Day, 64> recent;
+  const std::int64_t number = floor_div(seconds, seconds_per_day);
+  Day& day = recent[floor_mod(number, recent.size())];
+  if (day.number == number && day.zone == zone) return day.offset;
+  const std::int64_t offset = offset_of(zone, number * seconds_per_day);
+  if (offset != offset_of(zone, (number + 1) * seconds_per_day)) return offset_of(zone, seconds);
+  day = {zone, number, offset};
+  return offset;
 }
 
 std::optional<cctz::time_zone> load_zone(std::string_view name) {
@@ -65,13 +92,11 @@ TimeZone TimeZone::named(std::string_view name) {
 std::string_view TimeZone::name() const { return rules_ ? std::string_view(rules_->name) : "UTC"; }
 
 std::int64_t TimeZone::look_up(std::int64_t instant) const {
-  return rules_->zone.lookup(zone_time_point(instant)).offset;
+  return offset_by_day<offset_of_instant>(rules_->zone, instant);
 }
 
 std::int64_t TimeZone::look_up_local(std::int64_t local) const {
-  const CivilDate date = civil_from_days(floor_div(local, seconds_per_day));
-  const cctz::civil_second civil(date.year, date.month, date.day, 0, 0, floor_mod(local, seconds_per_day));
-  return local - rules_->zone.lookup(civil).pre.time_since_epoch().count();
+  return offset_by_day<offset_of_wall_clock>(rules_->zone, local);
 }
 
 std::int64_t TimeZone::to_local(std::int64_t instant) const {

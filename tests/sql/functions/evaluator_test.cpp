@@ -5,7 +5,9 @@
 #include <weir/core/errors.hpp>
 #include <weir/sql/functions/evaluator.hpp>
 #include <weir/sql/functions/registry.hpp>
+#include <weir/sql/functions/string_operations.hpp>
 #include <weir/sql/functions/text_search.hpp>
+#include <weir/sql/functions/unicode.hpp>
 #include <weir/table/text.hpp>
 
 #include "tests/support/random_values.hpp"
@@ -239,6 +241,34 @@ TEST_CASE("no function misbehaves on any arguments that it accepts") {
   }
 }
 
+TEST_CASE("a formatted time does not depend on the rows before it") {
+  Random random(16);
+  const EvaluationContext context{.zone = TimeZone::named("Australia/Lord_Howe")};
+  std::vector<std::vector<Value>> rows;
+  for (auto millis = parse_timestamp("2024-04-06 14:00:00")->millis(); rows.size() < 400;
+       millis += random.between(-20'000, 60'000))
+    rows.push_back({Value(millis)});
+  const DataType type = DataType::timestamp_ltz(3);
+  for (const char* pattern : {"d H", "H:m XXX", "MMMM H:m:s.SSS 'and' H", "s"}) {
+    const auto format = [&](const ExprPtr& time) { return make_call("DATE_FORMAT", {time, make_string(pattern)}); };
+    const ColumnBatch all =
+        Evaluator({format(make_column(0, type))}, context).evaluate(ColumnBatch::from_rows({&type, 1}, rows));
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      REQUIRE(all.row(row)[0] == evaluate_constant(format(make_literal(rows[row][0], type)), context));
+  }
+}
+
+TEST_CASE("the case of each character changes alike on the quick path and the slow") {
+  for (std::int32_t c = 1; c < 0xA000; c += c < 0x800 ? 1 : 97) {
+    std::string text = "Az ";
+    append_code_point(text, c);
+    for (const auto change : {lower_case, upper_case}) {
+      Column space;
+      REQUIRE(std::string(change(space, text)) + "😀" == change(space, text + "😀"));
+    }
+  }
+}
+
 TEST_CASE("every place of a byte is found, at any length of text") {
   Random random(15);
   for (std::size_t size = 0; size < 200; ++size) {
@@ -251,6 +281,13 @@ TEST_CASE("every place of a byte is found, at any length of text") {
     std::vector<std::size_t> found;
     for_each_position(text, '/', [&](std::size_t at) { return found.push_back(at), true; });
     REQUIRE(found == expected);
+    Column space;
+    REQUIRE(replace_text(space, text, "/", "") == std::string(size - found.size(), 'x'));
+    REQUIRE(replace_text(space, replace_text(space, text, "/", "<->"), "<->", "/") == text);
+    for (std::size_t from = 0; from <= size; from += 7) {
+      for (const std::string_view wanted : {"//", "x/x/", "/xxxxxxx/"})
+        REQUIRE(find_text(text, wanted, from) == text.find(wanted, from));
+    }
   }
 }
 

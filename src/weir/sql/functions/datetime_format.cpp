@@ -184,19 +184,26 @@ DatetimePattern::DatetimePattern(std::string_view pattern, Dialect dialect) : di
 
 void DatetimePattern::add_token(char letter, std::size_t count) {
   const auto among = [letter](std::string_view letters) { return letters.find(letter) != std::string_view::npos; };
-  period_ = std::min(period_, among("SAnN")    ? 0
+  const std::int64_t period = among("SAnN")    ? 0
                               : among("s")     ? 1
                               : among("m")     ? 60
                               : among("aHkKh") ? 3600
-                                               : seconds_per_day);
+                                               : seconds_per_day;
+  if (period < 60 && period_ >= 60) first_of_seconds_ = tokens_.size();
+  period_ = std::min(period_, period);
   if (dialect_ == Dialect::simple_date_format && among("Su")) letter = letter == 'S' ? milliseconds : weekday_number;
   tokens_.push_back({letter, count});
 }
 
 void DatetimePattern::write(Moment local, std::int64_t offset, const TimeZone& zone) {
   const ShownTime time{local.days(), civil_from_days(local.days()), local.second_of_day(), local.nanos};
-  char* out = text_.data();
-  for (const Token& token : tokens_) {
+  // Within a minute, the text up to the seconds stays.
+  const bool same_minute =
+      period_ < 60 && size_ > 0 && offset == offset_ && floor_div(local.seconds, 60) == floor_div(valid_from_, 60);
+  char* out = text_.data() + (same_minute ? size_before_seconds_ : 0);
+  for (std::size_t i = same_minute ? first_of_seconds_ : 0; i < tokens_.size(); ++i) {
+    const Token& token = tokens_[i];
+    if (i == first_of_seconds_) size_before_seconds_ = out - text_.data();
     if (token.count == 0) {
       out = copy_text(out, token.text);
     } else if (token.is_number()) {

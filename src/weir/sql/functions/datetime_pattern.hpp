@@ -59,6 +59,8 @@ class DatetimePattern {
   std::int64_t period_ = seconds_per_day;  ///< For which the text stays the same; 0 if it has a fraction of a second.
   std::string text_;
   std::size_t size_ = 0;
+  std::size_t first_of_seconds_ = 0;  ///< The first token that changes within a minute, if any does.
+  std::size_t size_before_seconds_ = 0;
   std::int64_t valid_from_ = 0;
   std::int64_t valid_until_ = 0;
   std::int64_t offset_ = 0;

@@ -1,4 +1,9 @@
 #include <algorithm>
+#include <array>
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
 
 #include <weir/core/errors.hpp>
 #include <weir/sql/functions/executors.hpp>
@@ -21,18 +26,32 @@ std::string_view last_character(std::string_view text) {
   return text.substr(start);
 }
 
-/// Replaces one byte by at most one, without a branch for each.
-std::string_view replace_byte(Column& out, std::string_view text, char old_byte, std::string_view new_text) {
-  char* const start = out.allocate(text.size());
-  if (!new_text.empty()) return {start, std::replace_copy(text.begin(), text.end(), start, old_byte, new_text[0])};
-  char* next = start;
-#pragma GCC unroll 4
-  for (const char byte : text) {
-    *next = byte;
-    next += byte != old_byte ? 1 : 0;
+#ifdef __SSE2__
+/// For each set of unwanted places among eight, the shuffle that closes the gaps.
+constexpr auto gap_closing_shuffles = [] {
+  std::array<std::uint64_t, 256> shuffles{};
+  for (std::size_t unwanted = 0; unwanted < shuffles.size(); ++unwanted) {
+    for (int place = 7; place >= 0; --place) {
+      if ((unwanted >> place & 1) == 0) shuffles[unwanted] = shuffles[unwanted] << 8 | place;
+    }
   }
-  return {start, next};
+  return shuffles;
+}();
+
+/// Copies at least eight bytes without one of them, and with no branch on where it is. Writes up to eight bytes more.
+__attribute__((target("ssse3,popcnt"))) char* copy_without(char* out, std::string_view text, char byte) {
+  for (std::size_t at = 0; at < text.size(); at += 8) {
+    // The last block is read from further back, and what was copied before counts as unwanted.
+    const std::size_t read_at = std::min(at, text.size() - 8);
+    const __m128i block = _mm_loadu_si64(text.data() + read_at);
+    const unsigned unwanted =
+        (_mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8(byte))) | ((1U << (at - read_at)) - 1)) & 0xFF;
+    _mm_storeu_si64(out, _mm_shuffle_epi8(block, _mm_loadu_si64(&gap_closing_shuffles[unwanted])));
+    out += 8 - __builtin_popcount(unwanted);
+  }
+  return out;
 }
+#endif
 
 }  // namespace
 
@@ -78,25 +97,31 @@ std::int64_t find_occurrence(std::string_view text, std::string_view wanted, std
 
 std::string_view replace_text(Column& out, std::string_view text, std::string_view old_text,
                               std::string_view new_text) {
-  if (old_text.size() == 1 && new_text.size() <= 1) return replace_byte(out, text, old_text[0], new_text);
+#ifdef __SSE2__
+  if (old_text.size() == 1 && new_text.empty() && text.size() >= 8 && __builtin_cpu_supports("sse4.2")) {
+    char* const start = out.allocate(text.size() + 8);
+    return {start, copy_without(start, text, old_text[0])};
+  }
+#endif
   const auto for_each_piece = [&](auto visit) {
     if (!old_text.empty()) return split_text(text, old_text, visit);
     visit({});
     for (std::string_view rest = text; !rest.empty();) visit(take_character(rest));
     visit({});
   };
-  std::size_t pieces = 0;
-  for_each_piece([&](std::string_view) { return ++pieces, true; });
-  if (pieces == 1) return text;
-  const UInt128 size = text.size() - (pieces - 1) * old_text.size() + UInt128{pieces - 1} * new_text.size();
-  check_value_size("REPLACE", size);
-  char* const start = out.allocate(static_cast<std::size_t>(size));
+  // Each piece is written with the new text after it, and the last of those is left out of the result.
+  UInt128 room = text.size() + new_text.size();
+  if (new_text.size() > old_text.size()) {
+    std::size_t pieces = 0;
+    for_each_piece([&](std::string_view) { return ++pieces, true; });
+    if (pieces == 1) return text;
+    room += UInt128{pieces - 1} * (new_text.size() - old_text.size());
+    check_value_size("REPLACE", room);
+  }
+  char* const start = out.allocate(static_cast<std::size_t>(room));
   char* next = start;
-  for_each_piece([&](std::string_view piece) {
-    next = copy_text(copy_text(next, piece), --pieces > 0 ? new_text : "");
-    return true;
-  });
-  return {start, next};
+  for_each_piece([&](std::string_view piece) { return next = copy_text(copy_text(next, piece), new_text), true; });
+  return {start, next - new_text.size()};
 }
 
 std::optional<std::string_view> split_index(std::string_view text, std::string_view separator, std::int64_t index) {

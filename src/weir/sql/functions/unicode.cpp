@@ -1,9 +1,11 @@
 #include <array>
 #include <cstring>
+#include <span>
 
 #include <utf8proc.h>
 
 #include <weir/sql/functions/unicode.hpp>
+#include <weir/table/utf8.hpp>
 
 namespace weir {
 namespace {
@@ -18,7 +20,7 @@ bool flip_ascii_case(char* out, std::string_view text) {
     seen |= word;
     const std::uint64_t low = word & ones * 0x7F;
     const std::uint64_t letters = (low + ones * (0x80 - first)) & ~(low + ones * (0x80 - first - 26)) & ones * 0x80;
-    word ^= static_cast<Word>(letters >> 2);
+    word ^= static_cast<Word>((letters & ~word) >> 2);
     std::memcpy(out + at, &word, sizeof word);
   };
   const auto flip_all = [&](auto word) {
@@ -35,11 +37,12 @@ bool flip_ascii_case(char* out, std::string_view text) {
   return (seen & ones * 0x80) == 0;
 }
 
+constexpr std::int32_t dotted_i = 0x130;
+constexpr std::int32_t capital_sigma = 0x3A3;
+
 bool is_cased(std::int32_t c) { return utf8proc_islower(c) != 0 || utf8proc_isupper(c) != 0; }
 
 void append_lower_case(std::string& out, std::int32_t c, std::int32_t before, std::string_view after) {
-  constexpr std::int32_t dotted_i = 0x130;
-  constexpr std::int32_t capital_sigma = 0x3A3;
   if (c == dotted_i) {
     out += "i\u0307";
   } else if (c == capital_sigma && is_cased(before) && (after.empty() || !is_cased(take_code_point(after)))) {
@@ -59,10 +62,38 @@ void append_upper_case(std::string& out, std::int32_t c, std::int32_t /*before*/
   for (int i = 0; i < count; ++i) append_code_point(out, utf8proc_toupper(folded[i]));
 }
 
+/// For each character of two bytes, which covers most alphabets: its other case, or 0 unless that is always one such.
+template <auto append_converted>
+std::array<std::array<char, 2>, 0x800> two_byte_conversions() {
+  std::array<std::array<char, 2>, 0x800> table{};
+  for (std::int32_t c = 0x80; c < 0x800; ++c) {
+    std::string converted;
+    append_converted(converted, c, 0, {});
+    if (converted.size() == 2 && c != capital_sigma) table[c] = {converted[0], converted[1]};
+  }
+  return table;
+}
+
+/// Converts the characters beyond ASCII in place. False if one needs more than the table.
+template <auto append_converted>
+bool convert_in_place(std::span<char> text) {
+  static const auto table = two_byte_conversions<append_converted>();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(text[at]);
+    if (lead < 0xC0 || (lead >= 0xE3 && lead <= 0xE9)) continue;  // The scripts of East Asia have no case.
+    if (lead >= 0xE0 || at + 1 == text.size() || !is_continuation(text[at + 1])) return false;
+    const std::array<char, 2> converted = table[(lead & 0x1F) << 6 | (text[at + 1] & 0x3F)];
+    if (converted[0] == 0) return false;
+    std::memcpy(&text[at++], converted.data(), converted.size());
+  }
+  return true;
+}
+
 template <char first, auto append_converted>
 std::string_view change_case(Column& out, std::string_view text) {
-  char* flipped = out.allocate(text.size());
-  if (flip_ascii_case<first>(flipped, text)) return {flipped, text.size()};
+  const std::span<char> flipped(out.allocate(text.size()), text.size());
+  if (flip_ascii_case<first>(flipped.data(), text) || convert_in_place<append_converted>(flipped))
+    return {flipped.data(), flipped.size()};
   thread_local std::string converted;
   converted.clear();
   for (std::int32_t before = 0; !text.empty();) {
