@@ -125,12 +125,27 @@ template <>
 struct SqlType<float> : detail::NumberType<float, double, DataType::float32> {};
 template <>
 struct SqlType<double> : detail::NumberType<double, double, DataType::float64> {};
-template <std::signed_integral T>
-struct SqlType<T> : detail::NumberType<T, std::int64_t,
-                                       sizeof(T) == 1   ? DataType::tinyint
-                                       : sizeof(T) == 2 ? DataType::smallint
-                                       : sizeof(T) == 4 ? DataType::integer
-                                                        : DataType::bigint> {};
+
+/// An unsigned integer is a BIGINT, and a value that does not fit on either side is an error.
+template <std::integral T>
+struct SqlType<T> {
+  using Stored = std::int64_t;
+  static DataType type() {
+    if (std::is_unsigned_v<T> || sizeof(T) == 8) return DataType::bigint();
+    return sizeof(T) == 1 ? DataType::tinyint() : sizeof(T) == 2 ? DataType::smallint() : DataType::integer();
+  }
+  static T load(Stored value) { return fitted<T>(value); }
+  static Stored store(T value) { return fitted<Stored>(value); }
+
+ private:
+  template <class To, class From>
+  static To fitted(From value) {
+    if constexpr (std::is_unsigned_v<T>) {
+      if (!std::in_range<To>(value)) throw DataError(std::to_string(value) + " overflows between BIGINT and unsigned.");
+    }
+    return static_cast<To>(value);
+  }
+};
 
 /// A `std::string_view` that a function is given lasts only for that call.
 template <class T>

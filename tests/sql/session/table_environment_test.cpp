@@ -129,6 +129,13 @@ TEST_CASE("a scalar function sees a NULL only through an optional") {
         Lines{"+I[8, aa, 4, (a, 1)]", "+I[NULL, bb, 0, (b, 1)]"});
 }
 
+TEST_CASE("an unsigned parameter never wraps round") {
+  TableEnvironment tables = session();
+  tables.create_function("half", [](std::size_t n) { return n / 2; });
+  CHECK(changelog(tables, "SELECT half(8)") == Lines{"+I[4]"});
+  CHECK_THROWS_WITH(changelog(tables, "SELECT half(-8)"), doctest::Contains("overflows"));
+}
+
 TEST_CASE("a table function gives any number of rows for each") {
   TableEnvironment tables = session();
   tables.create_table_function("up_to", [](int last, RowCollector<Total>& out) {
