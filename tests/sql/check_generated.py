@@ -112,7 +112,8 @@ def check_seed(weir: Path, seed: int, folder: Path, subqueries: bool) -> bool:
     rng = random.Random(seed)
     database = sqlite3.connect(":memory:")
     ddl = create_tables(rng, folder, database)
-    query = (SubqueryGenerator if subqueries else QueryGenerator)(rng).query(rng.choice([0, 1, 1, 2, 2, 3]))
+    generator = SubqueryGenerator if subqueries or seed % 8 == 7 else QueryGenerator
+    query = generator(rng).query(rng.choice([0, 1, 1, 2, 2, 3]))
     expected = Counter(map(as_text, database.execute(query.sqlite)))
     for options in configurations():
         mode = options["execution.runtime-mode"]

@@ -106,6 +106,7 @@ class SubqueryGenerator:
         other = self.alias()
         join = self.rng.choice(["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
         right = self.rng.choice([self.rng.choice(TABLES), f"({self.rows(tables, 0, 0)})"])
+        loose = self.comparison([*visible, other])
         operation = self.rng.choice(["UNION", "UNION ALL", "INTERSECT", "EXCEPT"])
         return [
             f"SELECT {own}.k, COUNT(*) AS v FROM {source} GROUP BY {own}.k",
@@ -114,5 +115,5 @@ class SubqueryGenerator:
             f"{everything} ORDER BY {own}.v, {own}.k LIMIT 2 OFFSET {self.rng.randrange(2)}",
             f"{everything} {operation} SELECT {other}.k, {other}.v FROM {right} {other}",
             f"SELECT {own}.k, {other}.v FROM {source} {join} {right} {other} ON {own}.k = {other}.k",
-            f"SELECT {other}.k, {own}.v FROM {source} LEFT JOIN {right} {other} ON {self.comparison([*visible, other])}",
+            f"SELECT {other}.k, {own}.v FROM {source} LEFT JOIN {right} {other} ON {loose}",
         ][kind]
