@@ -91,8 +91,7 @@ TEST_CASE("a CSV file as people save it gives the rows of a clean one") {
   const Lines expected{"1|ann|2.5", "2|bob|3.0"};
   for (const char* text : {
            "1,ann,2.5\n2,bob,3",
-           "\xEF\xBB\xBF"
-           "1,ann,2.5\r\n2,bob,3\r\n",
+           "\uFEFF1,ann,2.5\r\n2,bob,3\r\n",
            "1,ann,2.5\r2,bob,3\r",
            "\n1,ann,2.5\n\n  \n2,bob,3\n\n",
            "id,name,score\n1,ann,2.5\n,,\n2,bob,3\n",

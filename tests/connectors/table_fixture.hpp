@@ -75,6 +75,7 @@ struct TableFixture {
     writer.job_context.mode = context.batch_mode ? RuntimeMode::batch : RuntimeMode::streaming;
     const TableSink sink = open_table_sink(std::make_shared<CatalogTable>(table), request, context);
     std::vector<DataType> types;
+    types.reserve(table.columns.size());
     for (const CatalogColumn& column : table.columns) types.push_back(column.type);
     const auto instance = sink.logic.make();
     instance->attach(writer);

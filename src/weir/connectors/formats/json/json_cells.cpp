@@ -8,6 +8,7 @@
 #include <weir/connectors/formats/json/json_cells.hpp>
 #include <weir/connectors/formats/json/json_encoder.hpp>
 #include <weir/connectors/formats/json/json_shape.hpp>
+#include <weir/core/log.hpp>
 #include <weir/table/nested.hpp>
 
 namespace weir {
@@ -193,12 +194,18 @@ class SimdjsonCellReader final : public JsonCellReader {
     row_ = row;
     if (options_.fails_on_missing_field) present_.assign(rows.width, false);
     std::size_t position = 0;
+    bool has_column = false;
     for (ondemand::field field : object) {
       const std::size_t index = find_field(keys_, field, position++);
+      has_column |= index != KeyMatcher::unknown;
       column_ = index == KeyMatcher::unknown ? unused : column_of_[index];
       if (column_ == unused) continue;
       if (options_.fails_on_missing_field) present_[column_] = true;
       cells[column_] = read_cell(field.value(), assembler_.parser(column_));
+    }
+    if (position > 0 && !has_column && !options_.has_warned->exchange(true)) {
+      log::warn("the JSON record {} holds none of its table's columns, so all are NULL. Keys must match exactly.",
+                quote_excerpt(record_));
     }
     const auto absent = std::find(present_.begin(), present_.end(), false);
     if (absent != present_.end()) throw_missing(assembler_.name(absent - present_.begin()));

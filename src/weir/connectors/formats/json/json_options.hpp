@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include <weir/connectors/formats/notation.hpp>
@@ -17,6 +19,8 @@ struct JsonOptions {
   bool fails_on_missing_field = false;
   bool fails_on_unknown_field = false;
   Notation notation;
+  /// Shared by a table's readers, so that they warn once of records that hold none of its columns.
+  std::shared_ptr<std::atomic<bool>> has_warned = std::make_shared<std::atomic<bool>>(false);
 
   /// Whether each record is a Debezium change event, and whether that lies under "payload".
   bool is_debezium = false;
