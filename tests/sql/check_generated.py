@@ -55,7 +55,11 @@ def debezium_event(before: Row | None, after: Row | None) -> str:
 def create_tables(rng: random.Random, folder: Path, database: sqlite3.Connection) -> dict[str, str]:
     """Writes the tables and gives each mode's DDL. Batch mode reads what a changelog leaves."""
     ddl = {"streaming": "", "batch": ""}
-    time = f", sec BIGINT, ts AS TO_TIMESTAMP_LTZ(sec, 0), WATERMARK FOR ts AS ts - INTERVAL '{DISORDER_SECONDS}' SECOND"
+    watermark = f"WATERMARK FOR ts AS ts - INTERVAL '{DISORDER_SECONDS}' SECOND"
+    time = f", sec BIGINT, ts AS TO_TIMESTAMP_LTZ(sec, 0), {watermark}"
+    plain_time = f", sec BIGINT, ts AS TO_TIMESTAMP(FROM_UNIXTIME(sec)), {watermark}"
+    for mode in ddl:
+        ddl[mode] += file_table("plain1", folder / "events1.csv", plain_time)
     for name in ("events1", "events2"):
         rows = random_events(rng)
         database.execute(f"CREATE TABLE {name} (k, v, s, ts)")
@@ -80,6 +84,7 @@ def configurations() -> Iterator[dict[str, str]]:
         options = {"execution.runtime-mode": mode, "parallelism.default": parallelism, "table.local-time-zone": "UTC"}
         if tiny:
             options["weir.batch.max-rows"] = "2"
+            options["pipeline.auto-watermark-interval"] = "0 ms"  # A watermark after each row.
         if mini:
             options["table.exec.mini-batch.enabled"] = "true"
             options["table.exec.mini-batch.allow-latency"] = "1s"

@@ -59,6 +59,7 @@ class QueryGenerator:
     def query(self, depth: int) -> Query:
         if depth == 0:
             timed = [self.window_aggregate, self.window_top_n, self.window_join, self.interval_join, self.over]
+            timed.append(self.bounded_join)
             return self.rng.choice(timed)() if self.rng.random() < 0.25 else self.table()
         shapes: list[Callable[[Query], Query]] = [self.calc, self.aggregate, self.distinct, self.top_n, self.limit]
         pairs: list[Callable[[Query, Query], Query]] = [self.join, self.join, self.subquery, self.set_operation]
@@ -160,7 +161,7 @@ class QueryGenerator:
         size = WINDOW_SECONDS
         return Query(
             f"SELECT * FROM TABLE(TUMBLE(TABLE {table}, DESCRIPTOR(ts), INTERVAL '{size}' SECOND))",
-            f"SELECT *, ts / {size} AS window_start, ts / {size} + 1 AS window_end FROM {table}",
+            f"SELECT *, ts - ts % {size} AS window_start, ts - ts % {size} + {size} AS window_end FROM {table}",
         )
 
     def window_aggregate(self) -> Query:
@@ -185,6 +186,18 @@ class QueryGenerator:
         return Query(
             f"{select} AND b.ts BETWEEN a.ts - INTERVAL '{before}' SECOND AND a.ts + INTERVAL '{after}' SECOND",
             f"{select} AND b.ts BETWEEN a.ts - {before} AND a.ts + {after}",
+        )
+
+    def bounded_join(self) -> Query:
+        """Over TIMESTAMP columns, since windows on a local clock get a regular join."""
+        size, reach = WINDOW_SECONDS, self.rng.randrange(15)
+        plain = f"SELECT * FROM TABLE(TUMBLE(TABLE plain1, DESCRIPTOR(ts), INTERVAL '{size}' SECOND))"
+        windows = Query(plain, self.windowed("events1").sqlite)
+        tops = Query.of("SELECT k, MAX(v) AS v, window_end FROM {} a GROUP BY window_start, window_end, k", windows)
+        select = "SELECT a.k, a.v - b.v AS v, a.s FROM {} a JOIN ({}) b ON a.k = b.k AND a.ts <= b.window_end"
+        return Query(
+            select.format("plain1", tops.weir) + f" AND a.ts > b.window_end - INTERVAL '{reach}' SECOND",
+            select.format("events1", tops.sqlite) + f" AND a.ts > b.window_end - {reach}",
         )
 
     def over(self) -> Query:

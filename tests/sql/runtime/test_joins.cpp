@@ -120,6 +120,17 @@ TEST_CASE("an outer interval join pads as soon as the watermark rules a partner 
   CHECK(driver.take() == Lines{"+I 10 NULL"});
 }
 
+TEST_CASE("a late row still finds the rows of a punctual input") {
+  RowDriver driver(make_interval_join({join_of(JoinType::inner), time_column, time_column, -10, 0, false, right_side}),
+                   {.inputs = 2});
+  driver.send({{1, 10, 95}}, left_side);
+  driver.send({{1, 20, 100}}, right_side);
+  driver.watermark(5000);
+  driver.send({{1, 11, 90}, {1, 12, 89}}, left_side);
+  CHECK(driver.finish() == Lines{"+I 10 v20", "+I 11 v20"});
+  CHECK(driver.first().counter(late_records_counter) == 0);
+}
+
 TEST_CASE("an interval join in processing time follows the clock") {
   RowDriver driver(make_interval_join({.join = join_of(JoinType::left), .lower = -50, .processing_time = true}),
                    {.inputs = 2});

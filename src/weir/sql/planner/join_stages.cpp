@@ -108,6 +108,13 @@ Stage StageBuilder::make_join_stage(const PlanPtr& node, const JoinStrategy& str
   regular.build_input = inputs[0].size < inputs[1].size ? 0 : 1;
   regular.left_ttl = state_ttl(node->as<logical::Join>()->state_ttl, 0);
   regular.right_ttl = state_ttl(node->as<logical::Join>()->state_ttl, 1);
+  if (strategy.punctual_input && !regular.left_ttl && !regular.right_ttl) {
+    return {
+        .name = "BoundedJoin",
+        .logic = {make_interval_join({std::move(regular.join), strategy.left_time, strategy.right_time,
+                                      *strategy.bounds.lower, *strategy.bounds.upper, false, strategy.punctual_input})},
+        .state = keyed_state()};
+  }
   const StateSize state = keyed_state(true, regular.left_ttl ? regular.right_ttl : std::nullopt);
   const Traits& traits = traits_.of(node);
   return {

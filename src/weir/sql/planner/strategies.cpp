@@ -36,10 +36,30 @@ std::optional<ShiftedTime> as_shifted_time(const ExprPtr& expr) {
   return time;
 }
 
+/// The watermark passes an input that is idle. A table without a connector is a DataStream, which may be.
+bool may_go_idle(const PlanPtr& node, const Context& context) {
+  if (context.configuration.duration("table.exec.source.idle-timeout") > Duration::zero()) return true;
+  return std::ranges::any_of(inputs_first({node}), [](const PlanPtr& below) {
+    const auto* scan = below->as<logical::Scan>();
+    return scan != nullptr && (scan->table->options.contains("scan.watermark.idle-timeout") ||
+                               !scan->table->options.contains("connector"));
+  });
+}
+
+/// Whether each row comes before the watermark reaches its window_end. A window aggregate drops those that would not.
+bool is_punctual(PlanPtr node, TraitCache& traits) {
+  while (node->as<logical::Project>() != nullptr || node->as<logical::Filter>() != nullptr) node = node->input();
+  const std::optional<WindowSpec>& window = traits.of(node).window;
+  return node->as<logical::WindowAggregate>() != nullptr && window->progress == TimeProgress::watermarks &&
+         window->time_zone.empty() && !may_go_idle(node, traits.context());
+}
+
 class JoinChooser {
  public:
   JoinChooser(const PlanNode& node, TraitCache& traits)
-      : join_(*node.as<logical::Join>()),
+      : node_(node),
+        traits_(traits),
+        join_(*node.as<logical::Join>()),
         left_(traits.of(node.inputs[0])),
         right_(traits.of(node.inputs[1])),
         left_width_(node.input()->width()),
@@ -59,6 +79,8 @@ class JoinChooser {
       strategy_.algorithm = JoinAlgorithm::window;
     } else if (join_.type == JoinType::anti) {
       take_keys(JoinEquality::Nulls::match_all);
+    } else if (can_use_time_ && join_.type == JoinType::inner) {
+      find_punctual_input();
     }
     return strategy_;
   }
@@ -78,6 +100,12 @@ class JoinChooser {
     });
   }
 
+  [[nodiscard]] bool can_bound(Role left, Role right) const {
+    if (!strategy_.punctual_input) return left == right && (left == Role::event_time || left == Role::processing_time);
+    if (*strategy_.punctual_input == 0) std::swap(left, right);
+    return left == Role::event_time && right == Role::window_end;
+  }
+
   /// Narrows the bounds by a comparison of the two inputs' times, which must be the same two in each.
   bool take_bound(const ExprPtr& conjunct) {
     if (conjunct->args.size() != 2) return false;
@@ -88,7 +116,7 @@ class JoinChooser {
     if (flipped) std::swap(left, right);
     if (left->column >= left_width_ || right->column < left_width_) return false;
     const std::size_t right_column = right->column - left_width_;
-    if (!left_.is_time(left->column) || left_.roles[left->column] != right_.roles[right_column]) return false;
+    if (!can_bound(left_.roles[left->column], right_.roles[right_column])) return false;
     const bool is_first = !strategy_.bounds.lower && !strategy_.bounds.upper;
     if (!is_first && (left->column != strategy_.left_time || right_column != strategy_.right_time)) return false;
     strategy_.left_time = left->column;
@@ -102,6 +130,18 @@ class JoinChooser {
     if (!strategy_.bounds.lower || !strategy_.bounds.upper) return false;
     strategy_.rest = std::move(rest);
     return true;
+  }
+
+  void find_punctual_input() {
+    for (const int input : {0, 1}) {
+      strategy_.punctual_input = input;
+      strategy_.bounds = {};
+      const Exprs rest = strategy_.rest;
+      const bool bounded = take_interval();
+      strategy_.rest = rest;  // A join that has a time to live stays regular, and then needs the bounds as conditions.
+      if (bounded && is_punctual(node_.inputs[input], traits_)) return;
+    }
+    strategy_.punctual_input.reset();
   }
 
   bool take_window() {
@@ -124,6 +164,8 @@ class JoinChooser {
     return true;
   }
 
+  const PlanNode& node_;
+  TraitCache& traits_;
   const logical::Join& join_;
   const Traits& left_;
   const Traits& right_;

@@ -30,6 +30,9 @@ struct JoinStrategy {
   std::size_t right_time = 0;
   /// Of an interval join: the left time less the right one, in milliseconds.
   Bounds bounds;
+  /// Of a regular inner join whose bounds are between an event time and the window_end of this input, a window
+  /// aggregate. No row of it can come behind the watermark, so the other input's rows need not be kept for ever.
+  std::optional<int> punctual_input;
 };
 
 [[nodiscard]] JoinStrategy choose_join(const PlanNode& node, TraitCache& traits);

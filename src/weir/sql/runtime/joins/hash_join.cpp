@@ -130,7 +130,8 @@ void HashJoin::keep(int input, const ColumnBatch& batch, RowIndices rows) {
     const std::uint32_t row = rows[i];
     const auto [id, inserted, bag] = own.find_or_insert(TimedKey::View{keys[row], places_[row].bucket}, hashes_[i]);
     if (!is_retraction(batch.kind(row))) {
-      return on_kept(input, id, inserted, bag.add(packed_[i], partners_[row], places_[row].time));
+      auto* arena = inserted ? arena_for(input, places_[row].bucket) : nullptr;
+      return on_kept(input, id, inserted, bag.add(packed_[i], partners_[row], places_[row].time, arena));
     }
     bag.remove(packed_[i]);
     if (bag.empty()) own.erase(id);
@@ -144,7 +145,7 @@ void HashJoin::pad(BagRecord& kept) {
 }
 
 Work HashJoin::release(int input, std::function<EntryId()> next, Pause pause) {
-  constexpr std::size_t most_at_once = 4096;
+  constexpr std::size_t most_at_once = 1024;
   const bool pads = padding_ == Padding::when_final && sides_[input].emits_unmatched;
   std::vector<EntryId> released;
   for (EntryId id = next(); id != no_entry; id = next()) {
@@ -159,11 +160,19 @@ Work HashJoin::release(int input, std::function<EntryId()> next, Pause pause) {
     released.push_back(id);
     if (released.size() < most_at_once) continue;
     emit_padding(input);
-    for (const EntryId done : std::exchange(released, {})) table(input).erase(done);
+    erase(input, released);
     co_await pause;
   }
   emit_padding(input);
-  for (const EntryId done : released) table(input).erase(done);
+  erase(input, released);
+}
+
+void HashJoin::erase(int input, std::vector<EntryId>& ids) {
+  Table& rows = table(input);
+  hashes_.clear();
+  for (const EntryId id : ids) hashes_.push_back(rows.codec().hash(rows.key(id)));
+  rows.for_each_prefetched(hashes_, [&](std::size_t i) { rows.erase(ids[i]); });
+  ids.clear();
 }
 
 Work HashJoin::release_all(int input) {

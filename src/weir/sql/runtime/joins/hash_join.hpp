@@ -43,6 +43,8 @@ class HashJoin : public SqlOperator<JoinSpec> {
   virtual void place(int input, const ColumnBatch& batch, std::span<Place> places) = 0;
   /// Keeps the given rows of the batch that has just been joined, or applies their retractions.
   virtual void keep(int input, const ColumnBatch& batch, RowIndices rows);
+  /// Memory for the first row of a key, which the subclass frees with the bucket. May be null.
+  virtual std::pmr::monotonic_buffer_resource* arena_for(int /*input*/, Timestamp /*bucket*/) { return nullptr; }
   /// Told of each row that has been kept. It may change the entry's bag.
   virtual void on_kept(int /*input*/, EntryId /*id*/, bool /*new_entry*/, std::uint32_t /*offset*/) {}
 
@@ -69,6 +71,7 @@ class HashJoin : public SqlOperator<JoinSpec> {
   void drop_null_keys(int input, const ColumnBatch& batch);
   void count_right_keys(const ColumnBatch& batch);
   void find_probes(int input);
+  void erase(int input, std::vector<EntryId>& ids);
   void emit_output(int input, const ColumnBatch& batch);
 
   Padding padding_;

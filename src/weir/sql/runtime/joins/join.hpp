@@ -61,6 +61,9 @@ struct IntervalJoinSpec {
   std::int64_t lower = 0;
   std::int64_t upper = 0;
   bool processing_time = false;  ///< Rows are timed on arrival, and the time columns are not read.
+  /// An input that has no late rows. Its rows are kept for ever, so that the other's late rows find their partners too,
+  /// and the result is that of a regular inner join.
+  std::optional<int> punctual_input;
 };
 
 [[nodiscard]] OperatorFactory make_interval_join(IntervalJoinSpec spec);

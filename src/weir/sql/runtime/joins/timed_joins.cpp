@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <memory_resource>
 #include <queue>
 
 #include <weir/sql/runtime/aggregates/window_clock.hpp>
@@ -23,16 +25,23 @@ class TimedJoin : public HashJoin {
   void on_kept(int input, EntryId id, bool new_entry, std::uint32_t /*offset*/) override {
     if (new_entry) buckets_[input].add(table(input).key(id).time, id);
   }
+  std::pmr::monotonic_buffer_resource* arena_for(int input, Timestamp bucket) override {
+    return &arenas_[input].try_emplace(bucket, first_arena_bytes).first->second;
+  }
   Work release_until(int input, Timestamp bucket, Pause pause) {
-    return release(
-        input, [this, input, bucket] { return buckets_[input].pop(bucket); }, pause);
+    std::function<EntryId()> next = [this, input, bucket] { return buckets_[input].pop(bucket); };
+    co_await release(input, std::move(next), pause);
+    arenas_[input].erase(arenas_[input].begin(), arenas_[input].upper_bound(bucket));
   }
   void count_late_row() { ++*late_rows_; }
 
   std::vector<Timestamp> times;
 
  private:
+  static constexpr std::size_t first_arena_bytes = 128;
+
   std::array<DueEntries, 2> buckets_;
+  std::array<std::map<Timestamp, std::pmr::monotonic_buffer_resource>, 2> arenas_;
   std::int64_t* late_rows_ = nullptr;
 };
 
@@ -72,7 +81,8 @@ class IntervalJoin final : public TimedJoin {
         time_columns_{interval.left_time, interval.right_time},
         reach_{-interval.lower, interval.upper},
         bucket_length_(std::max<std::int64_t>(1, (interval.upper - interval.lower + 2) / 2)),
-        processing_time_(interval.processing_time) {}
+        processing_time_(interval.processing_time),
+        punctual_input_(interval.punctual_input) {}
 
   void open() override {
     TimedJoin::open();
@@ -109,6 +119,7 @@ class IntervalJoin final : public TimedJoin {
 
   /// Rows of `input` before this time can get no more partners.
   [[nodiscard]] Timestamp horizon(int input, Timestamp now) const {
+    if (input == punctual_input_) return min_timestamp;
     return now == max_timestamp || now == min_timestamp ? now : saturating_add(now, -reach_[input]);
   }
 
@@ -131,7 +142,7 @@ class IntervalJoin final : public TimedJoin {
       at.first_bucket = floor_div(at.earliest, bucket_length_);
       at.last_bucket = floor_div(at.latest, bucket_length_);
       at.kept = times[row] >= own_horizon;
-      if (times[row] < now && !at.kept) count_late_row();
+      if (times[row] < now && !at.kept && !punctual_input_) count_late_row();
     }
   }
 
@@ -176,6 +187,7 @@ class IntervalJoin final : public TimedJoin {
   std::array<std::int64_t, 2> reach_;  ///< How much later than a row of each input its partners can be.
   std::int64_t bucket_length_;
   bool processing_time_;
+  std::optional<int> punctual_input_;
   std::array<std::priority_queue<Unmatched, std::vector<Unmatched>, std::greater<>>, 2> unmatched_;
 };
 

@@ -25,11 +25,17 @@ RowBag::Gaps& RowBag::gaps() {
   return *gaps_;
 }
 
-std::uint32_t RowBag::add(std::string_view row, std::uint32_t count, std::optional<Timestamp> time) {
+std::uint32_t RowBag::add(std::string_view row, std::uint32_t count, std::optional<Timestamp> time,
+                          std::pmr::monotonic_buffer_resource* arena) {
   const BagRecord record{static_cast<std::uint32_t>(row.size()), time.has_value(), false, count};
   if (record.size != row.size()) throw DataError("a row of over 1 GiB cannot be kept in state. Select less of it.");
   const std::uint32_t offset = size_;
-  if (capacity_ - size_ < record.stride()) grow(std::uint64_t{size_} + record.stride());
+  const std::uint64_t needed = std::uint64_t{size_} + record.stride();
+  if (arena != nullptr && data_ == nullptr) {
+    data_ = static_cast<char*>(arena->allocate(needed, alignof(BagRecord)));
+  } else if (needed > capacity_) {
+    grow(needed);
+  }
   size_ += record.stride();
   char* body = reinterpret_cast<char*>(new (&data_[offset]) BagRecord(record) + 1);
   if (time) std::memcpy(body, &*time, sizeof(Timestamp));
@@ -45,10 +51,12 @@ void RowBag::grow(std::uint64_t needed) {
         "'table.exec.state.ttl'.");
   }
   // Most keys never get a second row, so the first has no room to spare.
-  capacity_ = std::min(most, needed + size_ / 2);
-  auto data = std::make_unique_for_overwrite<char[]>(capacity_);
-  if (size_ > 0) std::memcpy(data.get(), data_.get(), size_);
-  data_ = std::move(data);
+  const std::uint32_t capacity = std::min(most, needed + (size_ < 1024 ? size_ : size_ / 2));
+  char* data = new char[capacity];
+  if (size_ > 0) std::memcpy(data, data_, size_);
+  if (capacity_ > 0) delete[] data_;
+  data_ = data;
+  capacity_ = capacity;
 }
 
 bool RowBag::remove(std::string_view row) {
@@ -91,7 +99,7 @@ void RowBag::remove_at(std::uint32_t offset) {
   const std::uint32_t stride = at(offset).stride();
   if (is_small()) {
     size_ -= stride;
-    std::memmove(data_.get() + offset, data_.get() + offset + stride, size_ - offset);
+    std::memmove(data_ + offset, data_ + offset + stride, size_ - offset);
     return;
   }
   at(offset).removed = true;

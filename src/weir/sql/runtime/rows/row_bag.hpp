@@ -1,12 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <memory_resource>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <weir/core/serde.hpp>
 #include <weir/core/time.hpp>
@@ -39,9 +42,17 @@ struct BagRecord {
 class RowBag {
  public:
   RowBag() = default;
+  RowBag(RowBag&& other) noexcept { swap(other); }
+  RowBag& operator=(RowBag other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~RowBag() {
+    if (capacity_ > 0) delete[] data_;
+  }
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] std::size_t heap_bytes() const { return capacity_; }
+  [[nodiscard]] std::size_t heap_bytes() const { return std::max(size_, capacity_); }
 
   /// Records lie from offset 0 up to here, removed ones among them.
   [[nodiscard]] std::uint32_t end() const { return size_; }
@@ -55,7 +66,9 @@ class RowBag {
   }
 
   /// Gives the new record's offset. Throws DataError beyond 4 GiB.
-  std::uint32_t add(std::string_view row, std::uint32_t count = 0, std::optional<Timestamp> time = {});
+  /// A first row goes into `arena` if there is one, which must outlast the bag's use.
+  std::uint32_t add(std::string_view row, std::uint32_t count = 0, std::optional<Timestamp> time = {},
+                    std::pmr::monotonic_buffer_resource* arena = nullptr);
   /// Removes one row with these bytes, and says whether there was one.
   bool remove(std::string_view row);
   /// Removes the oldest rows, as long as their time is before `time`.
@@ -68,15 +81,21 @@ class RowBag {
     void operator()(Gaps* gaps) const;
   };
 
+  void swap(RowBag& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    std::swap(gaps_, other.gaps_);
+  }
   [[nodiscard]] bool is_small() const;
   Gaps& gaps();
   void grow(std::uint64_t needed);
   void remove_at(std::uint32_t offset);
   void compact();
 
-  std::unique_ptr<char[]> data_;
+  char* data_ = nullptr;
   std::uint32_t size_ = 0;
-  std::uint32_t capacity_ = 0;
+  std::uint32_t capacity_ = 0;  ///< Zero unless the bag owns its data.
   std::unique_ptr<Gaps, DeleteGaps> gaps_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,15 +28,25 @@ class TimeQueue {
   TimeQueue(OperatorContext& context, std::string layout);
 
   void add(TimedKey::View at, std::string_view sort_key, std::string_view row);
-  /// Takes about `rows` of the rows up to `until` out of the state. They last until the next call.
+  /// Takes at least `rows` of the rows up to `until` out of the state, or all. They last until the next call.
   [[nodiscard]] std::span<const Due> pop(Timestamp until, std::size_t rows);
 
  private:
-  TimedTable<RowBag>& table_;  ///< A record is a sort key and a row, and its count is the sort key's size.
+  /// Adds the rows of one bucket's entries that are due to `due_`, and puts the others back.
+  void take_bucket(EntryId first, Timestamp until);
+  void sort_from(std::size_t first, Timestamp bucket);
+  [[nodiscard]] RowBag& bag_for(const RowKey& key, Timestamp time);
+
+  /// An entry holds a key group's rows for a short bucket of time, so that a row costs no entry of its own.
+  TimedTable<RowBag>& table_;
   DueEntries entries_;
-  std::string record_;
-  std::vector<std::pair<TimedKey, RowBag>> popped_;
+  int key_groups_;
+  std::vector<std::optional<RowKey>> group_keys_;  ///< For each key group, the key that stands for it in the table.
+  ByteWriter record_;
+  std::vector<RowBag> popped_;
+  std::deque<RowKey> keys_;
   std::vector<Due> due_;
+  std::vector<Due> unsorted_;
 };
 
 /// The part of an order by event time, and then by other fields, that is left for a TimeQueue's sort keys.
