@@ -169,7 +169,9 @@ class QueryGenerator:
         return Query.of(f"{select} FROM {{}} a GROUP BY window_start, window_end, k", self.windowed("events1"))
 
     def window_top_n(self) -> Query:
-        rank = f"ROW_NUMBER() OVER (PARTITION BY window_start, window_end{self.pick('', ', s')} ORDER BY {self.order()})"
+        rank = (
+            f"ROW_NUMBER() OVER (PARTITION BY window_start, window_end{self.pick('', ', s')} ORDER BY {self.order()})"
+        )
         ranked = f"SELECT *, {rank} AS place FROM {{}} a"
         return Query.of(f"SELECT place AS k, v, s FROM ({ranked}) b WHERE place <= 2", self.windowed("events2"))
 

@@ -9,7 +9,7 @@ namespace weir {
 
 /// Filters, then projects. Takes any partitioning and any row kinds, and keeps each row's kind.
 struct CalcSpec {
-  ExprPtr filter;                    ///< Over the input. Null keeps every row.
+  ExprPtr filter;     ///< Over the input. Null keeps every row.
   Exprs projections;  ///< The output columns; evaluated only for rows that pass the filter.
 };
 

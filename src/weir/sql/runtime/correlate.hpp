@@ -15,7 +15,7 @@ namespace weir {
 struct CorrelateSpec {
   std::vector<DataType> input_types;
   std::vector<DataType> produced_types;  ///< With the ordinality, if there is one.
-  ExprPtr condition;               ///< Over the output columns. May be null.
+  ExprPtr condition;                     ///< Over the output columns. May be null.
   bool outer = false;                    ///< A row that is left with no partner is padded with NULLs.
 };
 

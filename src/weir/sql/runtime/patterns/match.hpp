@@ -24,8 +24,8 @@ struct MatchTerm {
     classifier,  ///< The name of the last row's variable
   };
   Kind kind = Kind::last;
-  std::optional<std::size_t> variable;   ///< Nothing means the rows of all variables.
-  Exprs arguments;  ///< Over one input row. FIRST and LAST have one.
+  std::optional<std::size_t> variable;  ///< Nothing means the rows of all variables.
+  Exprs arguments;                      ///< Over one input row. FIRST and LAST have one.
   std::size_t offset = 0;
   std::optional<AggregateCall> aggregate;
 };

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t least_sort_memory = 1 << 20;
 constexpr std::size_t largest_run_in_memory = 4 << 20;
 
+}  // namespace
+
 /// A row and its sort key, which are stored one after the other, each with its length.
 struct SortRecord {
   explicit SortRecord(ByteReader& in) {
@@ -51,8 +53,6 @@ struct SortEntry {
   std::uint32_t key_size;
   std::uint32_t arrival;
 };
-
-}  // namespace
 
 /// Sorted records, in memory or in a file, which are read once.
 class ExternalSorter::Run {
@@ -165,7 +165,8 @@ void ExternalSorter::seal_run() {
 
 Work ExternalSorter::merge_into_file(std::size_t first_run, int level) {
   SpilledBlocks file(std::make_shared<SpillFile>(context_));
-  for (Merger merger(std::span(runs_).subspan(first_run)); !merger.done(); merger.pop()) {
+  const std::span<const std::unique_ptr<Run>> all = runs_;
+  for (Merger merger(all.subspan(first_run)); !merger.done(); merger.pop()) {
     file.writer().raw(merger.front().stored);
     if (file.end_record()) co_await Pause::output;
   }
