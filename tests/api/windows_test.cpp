@@ -57,7 +57,7 @@ std::vector<Events> play(const DataStream<Event>& windows, std::uint64_t seed, b
   Driver driver(windows, {.side_outputs = {"late"}});
   std::vector<Events> steps;
   for (Timestamp now = -40; now < 100; now += random.between(1, 15)) {
-    Events events(random.between(1, 8));
+    Events events(random.between(1, seed % 5 == 0 ? 250 : 8));
     for (Event& event : events)
       event = {std::string(1, "abc"[random.below(3)]), random.between(1, 99), now + random.between(-25, 10)};
     steps.push_back(sorted(driver.send(events).watermark(now - random.between(0, 10)).take()));
@@ -130,6 +130,33 @@ TEST_CASE("a window of many keys fires in batches, each key once") {
   };
   check(keyed_events().window(TumblingEventTimeWindows::of(10ms)).reduce<Event>(add_values, at_window_start));
   check(keyed_events().window(EventTimeSessionWindows::with_gap(10ms)).reduce<Event>(add_values, at_window_start));
+}
+
+TEST_CASE("a window that is busy in one subtask and quiet in another is merged by a rescale") {
+  const auto sums =
+      keyed_events().window(TumblingEventTimeWindows::of(10ms)).reduce<Event>(add_values, at_window_start);
+  std::vector<SubtaskState> states;
+  Events events;
+  for (int subtask = 0; subtask < 2; ++subtask) {
+    std::string key = "k";
+    while (subtask_of_key_group(key_group_of(key_hash_code(key), 128), 2, 128) != subtask) key += "k";
+    Driver driver(sums, {.subtask = subtask, .parallelism = 2});
+    states.push_back(
+        driver.send(Events(subtask == 0 ? 500 : 2, events.emplace_back(Event{key, 1}))).harness().checkpoint());
+  }
+  Driver merged(sums, {.restored = redistribute(states, 1, 128).front()});
+  CHECK(sorted(merged.send(events).finish().take()) == sorted(Events{{events[0].key, 501}, {events[1].key, 3}}));
+}
+
+TEST_CASE("windows of one record each take little memory") {
+  Events events;
+  for (Number window = 0; window < 5000; ++window) events.push_back({"a", 1, 10 * window});
+  Driver driver(keyed_events().window(TumblingEventTimeWindows::of(10ms)).reduce<Event>(add_values, at_window_start));
+  std::size_t tables = 0;
+  for (const KeyedStateSnapshot& state : driver.send(events).harness().checkpoint().keyed)
+    tables += state.tables.size();
+  CHECK(tables <= 2);
+  CHECK(driver.finish().take() == events);
 }
 
 TEST_CASE("aggregate, fold and apply see sessions that a record has bridged") {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <tuple>
 #include <utility>
 
 #include <weir/operators/typed/function_contexts.hpp>
 #include <weir/operators/typed/record_operators.hpp>
-#include <weir/operators/typed/sorted_run.hpp>
 #include <weir/operators/typed/timer_queue.hpp>
 
 namespace weir::detail {
@@ -22,16 +22,10 @@ struct IntervalJoinSpec {
   std::array<std::string, 2> late_outputs;
 };
 
-template <class T>
-struct Timed {
-  Timestamp time = 0;
-  T record;
-};
-
 /// The records of one key that may yet find a partner.
 template <class L, class R>
 struct JoinBuffers {
-  std::tuple<SortedRun<Timed<L>>, SortedRun<Timed<R>>> sides;
+  std::tuple<std::multimap<Timestamp, L>, std::multimap<Timestamp, R>> sides;
   /// When the queue will next bring them up for cleaning. Any other entry for them there is stale.
   Timestamp queued = min_timestamp;
 };
@@ -82,31 +76,26 @@ class IntervalJoinOperator final : public FunctionOperator<F> {
       if (this->keys().has_tables()) this->keys().select(table_->key(entry.id));
       join<Side>(batch.records[row], time, std::get<1 - Side>(entry.value.sides));
       auto& own = std::get<Side>(entry.value.sides);
-      own.insert(first_after(own, time), {time, std::move(batch.records[row])});
+      own.emplace_hint(own.end(), time, std::move(batch.records[row]));
       schedule(entry.value, entry.id, expiry_of<Side>(time));
     }
     return row;
   }
 
   template <std::size_t Side>
-  void join(const auto& record, Timestamp time, auto& others) {
+  void join(const auto& record, Timestamp time, const auto& others) {
     const Timestamp from = saturating_add(time, Side == 0 ? spec_.lower : -spec_.upper);
     const Timestamp to = saturating_add(time, Side == 0 ? spec_.upper : -spec_.lower);
     ProcessContext<Out> context(output_.pending, *this);
-    for (auto* other = first_after(others, saturating_add(from, -1)); other != others.end() && other->time <= to;
-         ++other) {
-      this->set_timestamp(std::max(time, other->time));
+    for (auto other = others.lower_bound(from); other != others.end() && other->first <= to; ++other) {
+      this->set_timestamp(std::max(time, other->first));
       if constexpr (Side == 0) {
-        this->function_(record, std::as_const(other->record), context);
+        this->function_(record, other->second, context);
       } else {
-        this->function_(std::as_const(other->record), record, context);
+        this->function_(other->second, record, context);
       }
       output_.stamp(this->timestamp());
     }
-  }
-
-  static auto* first_after(auto& run, Timestamp time) {
-    return std::partition_point(run.begin(), run.end(), [time](const auto& item) { return item.time <= time; });
   }
 
   /// The watermark at which a record can have no more partners.
@@ -123,10 +112,9 @@ class IntervalJoinOperator final : public FunctionOperator<F> {
 
   template <std::size_t Side>
   void clean_side(Buffers& buffers, EntryId id, Timestamp watermark) {
-    auto& run = std::get<Side>(buffers.sides);
-    const auto expired = [&](const auto& item) { return expiry_of<Side>(item.time) <= watermark; };
-    run.erase(run.begin(), std::partition_point(run.begin(), run.end(), expired));
-    if (!run.empty()) schedule(buffers, id, expiry_of<Side>(run.begin()->time));
+    auto& side = std::get<Side>(buffers.sides);
+    while (!side.empty() && expiry_of<Side>(side.begin()->first) <= watermark) side.erase(side.begin());
+    if (!side.empty()) schedule(buffers, id, expiry_of<Side>(side.begin()->first));
   }
 
   void clean(EntryId id, Timestamp watermark) {

@@ -7,24 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include <weir/operators/typed/sorted_run.hpp>
+#include <weir/operators/typed/panes.hpp>
 #include <weir/operators/typed/timer_queue.hpp>
 #include <weir/operators/typed/window_assigners.hpp>
 #include <weir/operators/typed/window_operator.hpp>
 
 namespace weir::detail {
-
-/// One key's window.
-template <class Accumulator, class W>
-struct Pane {
-  TimeWindow window;
-  std::optional<Accumulator> contents;
-  bool ended = false;
-  W trigger;
-  /// When each domain's queue will next bring it up. Any other entry for it there is stale.
-  DomainTimes queued = no_times;
-  DomainTimes timers = no_times;
-};
 
 /// Windows that differ from key to key, or fire as a trigger says: sessions, count and global windows, users' own.
 ///
@@ -37,7 +25,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
   using typename Base::Key;
   using typename Base::T;
   using Pane = detail::Pane<Accumulator, W>;
-  using Panes = SortedRun<Pane>;
+  using Panes = detail::Panes<Pane>;
   static constexpr bool merging = MergingAssigner<Assigner>;
   static constexpr bool global = std::is_same_v<Assigner, GlobalWindows>;
   static constexpr std::array domains{TimeDomain::event_time, TimeDomain::processing_time};
@@ -57,10 +45,11 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
   void start() override {
     table_ = &this->context().state().template keyed<Key, Panes>("panes");
     table_->for_each([this](EntryId id) {
-      for (Pane& pane : unsaved(id)) {
+      table_->value(id).for_each([&](const Pane& restored) {
+        Pane& pane = const_cast<Pane&>(restored);
         pane.queued = no_times;
         schedule(pane, id);
-      }
+      });
     });
     Base::start();
   }
@@ -73,26 +62,17 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     if (row == 0) {
       if (!global && this->domain_ == TimeDomain::event_time) this->require_timestamps(batch, "an event-time window");
       this->batch_keys_.load(batch.records);
-      ids_.resize(batch.size());
-      this->batch_keys_.look_up(*table_, 0, batch.size(),
-                                [ids = ids_.data()](std::size_t at, EntryId id) { ids[at] = id; });
-      erased_ = false;
     }
     this->read_clocks();
-    constexpr std::size_t ahead = 12;
-    const std::size_t rows = batch.size();
-    for (const std::size_t limit = this->step_rows(); row < rows && this->output_.size() < limit; ++row) {
-      if (row + ahead < rows && ids_[row + ahead] != no_entry && !erased_)
-        prefetch_last(table_->value(ids_[row + ahead]));
-      const EntryId id = erased_ ? no_entry : ids_[row];
-      if (!extend_last(batch, row, id)) add(batch, row, id);
+    // A block is finished even if the output fills, so its size bounds the excess.
+    for (const std::size_t limit = this->step_rows(); row < batch.size() && this->output_.size() < limit;) {
+      const std::size_t end = std::min(batch.size(), row + limit);
+      this->batch_keys_.look_up(*table_, row, end, [&](std::size_t at, EntryId id) {
+        if (!extend_last(batch, at, id)) add(batch, at, id);
+      });
+      row = end;
     }
     return row;
-  }
-
-  static void prefetch_last(const Panes& panes) {
-    __builtin_prefetch(panes.end() - 1);
-    __builtin_prefetch(&(panes.end() - 1)->queued);
   }
 
   /// The common case for sessions: the record falls in its key's last one, which just waits for its end, and whose
@@ -103,7 +83,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
                   requires { assigner_.window_of(batch.records[row], 0); }) {
       if (id == no_entry) return false;
       const TimeWindow window = assigner_.window_of(batch.records[row], this->time_of(batch, row));
-      Pane& last = table_->mutate(id).end()[-1];
+      Pane& last = table_->mutate(id).last();
       if (window.start < last.window.start || window.start > last.window.end || last.ended) return false;
       last.window.end = std::max(last.window.end, window.end);
       this->fold_.add(*last.contents, batch.records[row]);
@@ -144,47 +124,39 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
   Pane* pane_for(Panes& panes, TimeWindow window) {
     Pane* first = first_from(panes, window);
     if constexpr (merging) {
-      if (first != panes.end() && first->window.start <= window.end) return merge(panes, first, window);
+      if (first != nullptr && first->window.start <= window.end) return merge(panes, first, window);
     } else {
-      if (first != panes.end() && first->window == window) return first;
+      if (first != nullptr && first->window == window) return first;
     }
     if (!global && this->has_expired(window)) return nullptr;
-    return panes.insert(first, Pane{window, std::nullopt, false, trigger_});
+    return &panes.insert(Pane{window, std::nullopt, false, trigger_});
   }
 
-  /// Where that window belongs among the panes: for merging windows, the first that does not end before it starts.
   static Pane* first_from(Panes& panes, TimeWindow window) {
-    const auto before = [window](const Pane& pane) {
-      return merging ? pane.window.end < window.start : pane.window < window;
-    };
-    // It is mostly near the end.
-    Pane* last = panes.end();
-    for (int tried = 0; tried < 3; ++tried, --last) {
-      if (last == panes.begin() || before(last[-1])) return last;
-    }
-    return std::partition_point(panes.begin(), last, before);
+    return merging ? panes.first_reaching(window.start) : panes.first_from(window);
   }
 
-  Pane* merge(Panes& panes, Pane* into, TimeWindow window) {
-    into->window = {std::min(into->window.start, window.start), std::max(into->window.end, window.end)};
-    while (into + 1 != panes.end() && into[1].window.start <= into->window.end) {
-      absorb(*into, into[1]);
-      into = panes.erase(into + 1, into + 2) - 1;
+  /// The earlier panes that the window reaches go into the last that it does.
+  Pane* merge(Panes& panes, Pane* first, TimeWindow window) {
+    while (first->window.end < window.end) {
+      Pane* next = panes.first_reaching(first->window.end + 1);
+      if (next == nullptr || next->window.start > window.end) break;
+      Pane earlier = panes.extract(*first);
+      absorb(*next, earlier);
+      first = next;
     }
-    return into;
+    first->window = {std::min(first->window.start, window.start), std::max(first->window.end, window.end)};
+    return first;
   }
 
-  void absorb(Pane& into, Pane& other) {
-    into.window.end = std::max(into.window.end, other.window.end);
-    if (into.contents && other.contents) {
-      this->fold_.merge(*into.contents, std::move(*other.contents));
-    } else if (other.contents) {
-      into.contents = std::move(other.contents);
-    }
-    merge_triggers(into.trigger, other.trigger);
+  void absorb(Pane& into, Pane& earlier) {
+    into.window.start = earlier.window.start;
+    if (into.contents && earlier.contents) this->fold_.merge(*earlier.contents, std::move(*into.contents));
+    if (earlier.contents) into.contents = std::move(earlier.contents);
+    merge_triggers(into.trigger, earlier.trigger);
     for (std::size_t domain = 0; domain < domains.size(); ++domain) {
-      into.timers[domain] = earliest_set(into.timers[domain], other.timers[domain]);
-      into.queued[domain] = earliest_set(into.queued[domain], other.queued[domain]);
+      into.timers[domain] = earliest_set(into.timers[domain], earlier.timers[domain]);
+      into.queued[domain] = earliest_set(into.queued[domain], earlier.queued[domain]);
     }
   }
 
@@ -200,16 +172,14 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
   /// Queues the pane. A global one never expires, so it goes as soon as it is no different from a new one.
   void settle(Panes& panes, Pane* pane, EntryId id) {
     if (global && !pane->contents && pane->timers == no_times && keys_equal(pane->trigger, trigger_)) {
-      panes.erase(pane, pane + 1);
+      panes.extract(*pane);
     } else {
       schedule(*pane, id);
     }
   }
 
   void erase_if_empty(EntryId id) {
-    if (!table_->value(id).empty()) return;
-    table_->erase(id);
-    erased_ = true;
+    if (table_->value(id).empty()) table_->erase(id);
   }
 
   /// When the pane next needs attention in that domain, or min_timestamp.
@@ -235,13 +205,15 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     if (!table_->is_live(wake_up.id)) return nullptr;
     Panes& panes = unsaved(wake_up.id);
     Pane* pane = first_from(panes, wake_up.window);
-    return pane != panes.end() && pane->queued[index_of(domain)] == wake_up.time ? pane : nullptr;
+    return pane != nullptr && pane->queued[index_of(domain)] == wake_up.time ? pane : nullptr;
   }
 
   /// Moves each entry to the time at which its pane is really due.
   void postpone(std::vector<WakeUp>& wake_ups, TimeDomain domain) const {
     for (const WakeUp& wake_up : wake_ups) {
-      if (table_->is_live(wake_up.id)) prefetch_last(table_->value(wake_up.id));
+      const auto* panes = reinterpret_cast<const char*>(&table_->value(wake_up.id));
+      __builtin_prefetch(panes);
+      __builtin_prefetch(panes + sizeof(Panes) - 1);
     }
     std::size_t kept = 0;
     for (const WakeUp wake_up : wake_ups) {
@@ -281,7 +253,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
       obey(trigger_on_timer(pane->trigger, domain, time, context), *pane, wake_up.id);
     }
     if (own_clock && !timer_is_due() && this->expiry_of(pane->window.max_timestamp()) <= wake_up.time) {
-      panes.erase(pane, pane + 1);
+      panes.extract(*pane);
     } else {
       settle(panes, pane, wake_up.id);
     }
@@ -300,7 +272,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     for (std::size_t seen = 0; seen < this->step_timers && !table_->empty() && this->output_.size() < limit; ++seen) {
       drained_ = (drained_ + 1) % table_->id_limit();
       if (!table_->is_live(drained_)) continue;
-      end_window(*table_->mutate(drained_).begin(), drained_);
+      end_window(table_->mutate(drained_).last(), drained_);
       table_->erase(drained_);
     }
     return !table_->empty();
@@ -316,9 +288,6 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
   KeyedTable<Key, Panes>* table_ = nullptr;
   std::array<TimerQueue<WakeUp>, 2> queues_;
   std::vector<TimeWindow> assigned_;
-  /// The entries of the batch at hand, which cannot be trusted once any entry has been erased.
-  std::vector<EntryId> ids_;
-  bool erased_ = false;
   EntryId drained_ = 0;
 };
 

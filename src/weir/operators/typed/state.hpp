@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <weir/operators/typed/key_scope.hpp>
-#include <weir/operators/typed/sorted_run.hpp>
+#include <weir/operators/typed/vector_queue.hpp>
 
 // Handles on keyed state, which a function gets from its RuntimeContext in `open`. Each call concerns the current
 // key. A reference that one returns lasts until the state next changes, and no longer than the function's call.
@@ -94,9 +94,9 @@ class StateCell {
 
 template <class T>
 struct StoredList {
-  SortedRun<T> items;
+  VectorQueue<T> items;
   /// When each item was added, if they expire.
-  SortedRun<Timestamp> written;
+  VectorQueue<Timestamp> written;
 };
 
 template <class K, class V>
@@ -158,8 +158,8 @@ class ListState {
   void add(T item) const {
     detail::StoredList<T>& list = cell_.write();
     drop_expired(list);
-    list.items.insert(list.items.end(), std::move(item));
-    if (cell_.expires()) list.written.insert(list.written.end(), cell_.now());
+    list.items.push_back(std::move(item));
+    if (cell_.expires()) list.written.push_back(cell_.now());
   }
   void update(std::vector<T> items) const {
     clear();
@@ -174,11 +174,12 @@ class ListState {
       return;
     }
     // Items restored from a job without a time to live start theirs here.
-    while (list.written.size() < list.items.size()) list.written.insert(list.written.end(), cell_.now());
+    while (list.written.size() < list.items.size()) list.written.push_back(cell_.now());
     Timestamp* kept = std::find_if_not(list.written.begin(), list.written.end(),
                                        [this](Timestamp written) { return cell_.has_expired(written); });
-    list.items.erase(list.items.begin(), list.items.begin() + (kept - list.written.begin()));
-    list.written.erase(list.written.begin(), kept);
+    const auto expired = static_cast<std::size_t>(kept - list.written.begin());
+    list.items.pop_front(expired);
+    list.written.pop_front(expired);
   }
 
   detail::StateCell<detail::StoredList<T>> cell_;
