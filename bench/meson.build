@@ -4,3 +4,4 @@ executable(
   files('measures/flow.cpp', 'measures/main.cpp', 'measures/state.cpp'),
   dependencies: [part_deps['api'], allocator],
 )
+executable('sql_function', 'sql_function.cpp', dependencies: [part_deps['sql'], allocator])

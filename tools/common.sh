@@ -39,3 +39,11 @@ build() {
   shift
   [[ $(ninja -C "$folder" -n "$@") == *'no work to do'* ]] || ninja -C "$folder" -j "$(nproc)" "$@" >&2 </dev/null
 }
+
+# python_environment FOLDER REQUIREMENTS: makes a virtual environment, unless it is there with those requirements.
+python_environment() {
+  cmp -s "$2" "$1/requirements.txt" && return 0
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
