@@ -49,7 +49,7 @@ void HashIndex::place(Slot slot) {
 
 void HashIndex::grow(std::uint32_t hash) {
   const std::uint32_t full = route_of(hash).shard;
-  const std::vector<Slot> old = std::move(shards_[full].slots);
+  std::vector<Slot> old = std::move(shards_[full].slots);
   const int depth = shards_[full].depth;
   slot_count_ += old.size();
   if (old.size() < largest_shard_slots || depth == deepest_shard) {
@@ -68,9 +68,13 @@ void HashIndex::grow(std::uint32_t hash) {
     route_to(full, hash & ~deciding_bit);
     route_to(static_cast<std::uint32_t>(shards_.size() - 1), hash | deciding_bit);
   }
+  // Whether a slot is used is a coin toss, so they are gathered without a branch.
+  std::size_t used = 0;
   for (const Slot slot : old) {
-    if (slot.id != no_entry) place(slot);
+    old[used] = slot;
+    used += slot.id != no_entry ? 1 : 0;
   }
+  for (std::size_t i = 0; i < used; ++i) place(old[i]);
 }
 
 /// Points every route that shares the shard's top bits with `hash` at the shard.

@@ -253,9 +253,9 @@ void Accumulators::emit(std::span<const GroupState> groups, std::span<Column> ou
   for (std::size_t index = 0; index < calls_.size(); ++index) calls_[index].accumulator->play(steps_, {}, out[index]);
 }
 
-void Accumulators::merge(std::span<const GroupMerge> merges) {
-  for (const SharedSet& set : sets_) {
-    for (const GroupMerge& pair : merges) set.values->merge(pair);
+void Accumulators::merge(std::span<const GroupMerge> merges, const Accumulators& source) {
+  for (std::size_t i = 0; i < sets_.size(); ++i) {
+    for (const GroupMerge& pair : merges) sets_[i].values->merge(pair, *source.sets_[i].values);
   }
   finish_merging(merges);
 }

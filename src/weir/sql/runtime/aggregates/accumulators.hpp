@@ -47,7 +47,8 @@ class Accumulators {
   [[nodiscard]] std::vector<Column> make_results(std::size_t capacity = 0) const;
 
   /// Also adds up the groups' rows. No group may be both merged into and merged from.
-  void merge(std::span<const GroupMerge> merges);
+  /// The groups that are merged from belong to `source`: this, or accumulators of the same calls.
+  void merge(std::span<const GroupMerge> merges, const Accumulators& source);
 
   /// For checkpoints, which hold the distinct values apart.
   void write(GroupState group, ByteWriter& out) const;

@@ -15,11 +15,8 @@ struct DistinctKey {
   V value{};
 };
 
-/// Links count from 1, so that zero ends a list.
 struct DistinctEntry {
   std::int64_t marks = 0;
-  mutable std::uint32_t next = 0;
-  mutable std::uint32_t previous = 0;  ///< Kept only where single values are erased.
 };
 
 /// A key whose value is not copied unless it is inserted.
@@ -105,26 +102,27 @@ class DistinctSetOf final : public DistinctSet {
   }
 
   void merge_written(GroupState into, ByteReader& in) override {
-    const std::size_t first = queued_.size();
-    while (const std::uint64_t marks = in.varint()) {
-      queued_.push_back({into, deserialize<V>(in), static_cast<std::int64_t>(marks)});
-    }
-    std::reverse(queued_.begin() + first, queued_.end());
+    const std::size_t first = queued_count_;
+    while (const std::uint64_t marks = in.varint())
+      enqueue() = {into, deserialize<V>(in), static_cast<std::int64_t>(marks)};
+    reverse_queue_from(first);
   }
 
-  void merge(GroupMerge merge) override {
-    const std::size_t first = queued_.size();
-    for_each_value(merge.from, [&](EntryId id) {
-      queued_.push_back({merge.into, table_->key(id).value, table_->value(id).marks});
+  void merge(GroupMerge merge, const DistinctSet& source) override {
+    const auto& from = static_cast<const DistinctSetOf&>(source);
+    const std::size_t first = queued_count_;
+    from.for_each_value(merge.from, [&](EntryId id) {
+      enqueue() = {merge.into, from.table_->key(id).value, from.table_->value(id).marks};
     });
-    std::reverse(queued_.begin() + first, queued_.end());
+    reverse_queue_from(first);
   }
 
   const Merged& finish_merging() override {
-    merged_.steps.resize(queued_.size());
-    merged_.changes.resize(queued_.size());
-    merged_.values = make_columns(layout_.types, queued_.size());
-    for (std::uint32_t i = 0; i < queued_.size(); ++i) {
+    const std::size_t count = std::exchange(queued_count_, 0);
+    merged_.steps.resize(count);
+    merged_.changes.resize(count);
+    merged_.values = make_columns(layout_.types, count);
+    for (std::uint32_t i = 0; i < count; ++i) {
       merged_.steps[i] = {queued_[i].group, i, 1};
       merged_.changes[i] = queued_[i].marks;
       if constexpr (std::is_same_v<V, RowKey>) {
@@ -134,7 +132,6 @@ class DistinctSetOf final : public DistinctSet {
       }
     }
     admit_values(merged_.steps, merged_.changes, [this](std::size_t i) -> const V& { return queued_[i].value; });
-    queued_.clear();
     return merged_;
   }
 
@@ -152,9 +149,9 @@ class DistinctSetOf final : public DistinctSet {
 
  private:
   struct Queued {
-    GroupState group;
-    V value;
-    std::int64_t marks;
+    GroupState group = nullptr;
+    V value{};
+    std::int64_t marks = 0;
   };
 
   [[nodiscard]] GroupSerial serial_of(GroupState group) const {
@@ -166,20 +163,35 @@ class DistinctSetOf final : public DistinctSet {
 
   /// Newest first. `visit` may erase its entry.
   void for_each_value(GroupState group, const auto& visit) const {
-    for (std::uint32_t link = list_of(group); link != 0;) visit(std::exchange(link, table_->value(link - 1).next) - 1);
+    for (std::uint32_t link = list_of(group); link != 0;) visit(std::exchange(link, next_[link - 1]) - 1);
   }
 
   void link(GroupState group, EntryId id) {
-    const std::uint32_t next = std::exchange(list_of(group), id + 1);
-    table_->value(id).next = next;
-    if (layout_.counts && next != 0) table_->value(next - 1).previous = id + 1;
+    if (id >= next_.size()) {
+      next_.resize(table_->id_limit() + 1024);
+      if (layout_.counts) previous_.resize(next_.size());
+    }
+    const std::uint32_t next = next_[id] = std::exchange(list_of(group), id + 1);
+    if (!layout_.counts) return;
+    previous_[id] = 0;
+    if (next != 0) previous_[next - 1] = id + 1;
   }
 
   void unlink(GroupState group, EntryId id) {
-    const DistinctEntry& entry = table_->value(id);
-    (entry.previous == 0 ? list_of(group) : table_->value(entry.previous - 1).next) = entry.next;
-    if (entry.next != 0) table_->value(entry.next - 1).previous = entry.previous;
+    (previous_[id] == 0 ? list_of(group) : next_[previous_[id] - 1]) = next_[id];
+    if (next_[id] != 0) previous_[next_[id] - 1] = previous_[id];
   }
+
+  /// Makes room for a value that waits to be merged.
+  Queued& enqueue() {
+    if (queued_count_ == queued_.size()) [[unlikely]] {
+      queued_.resize(2 * queued_count_ + 64);
+    }
+    return queued_[queued_count_++];
+  }
+
+  /// Lists run from the newest value, but a call must see them from the oldest.
+  void reverse_queue_from(std::size_t first) { std::reverse(queued_.begin() + first, queued_.begin() + queued_count_); }
 
   /// A key for each step. The steps may cover only a little of the columns, as in a long partition of OVER.
   std::span<const RowKey> encode(AggregateSteps steps, ArgumentColumns arguments) {
@@ -226,10 +238,14 @@ class DistinctSetOf final : public DistinctSet {
   Layout layout_;
   std::unique_ptr<Table> undeclared_;
   Table* table_ = nullptr;
+  // The lists, by entry id. Apart from the entries, so that following one seldom misses the cache. Links count from 1.
+  std::vector<std::uint32_t> next_;
+  std::vector<std::uint32_t> previous_;  ///< Only where single values are erased.
   KeyEncoder encoder_;
   std::vector<std::uint32_t> rows_;
   std::vector<std::uint64_t> hashes_;
   std::vector<Queued> queued_;
+  std::size_t queued_count_ = 0;
   Merged merged_;
 };
 

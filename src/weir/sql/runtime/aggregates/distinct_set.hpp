@@ -57,7 +57,8 @@ class DistinctSet {
   virtual void write_values(GroupState group, ByteWriter& out) = 0;
   /// These two queue values for `finish_merging`.
   virtual void merge_written(GroupState into, ByteReader& in) = 0;
-  virtual void merge(GroupMerge merge) = 0;
+  /// `source` holds the values of `merge.from`: this set, or one of the same layout.
+  virtual void merge(GroupMerge merge, const DistinctSet& source) = 0;
   /// Valid until the next merge.
   [[nodiscard]] virtual const Merged& finish_merging() = 0;
 

@@ -94,7 +94,7 @@ void Grouper::merge(GroupTable& into, const GroupTable& from) {
     const Found found = find(into, ids.size(), [&](std::size_t i) -> const RowKey& { return from.key(ids[i]); });
     merges.resize(ids.size());
     for (std::size_t i = 0; i < ids.size(); ++i) merges[i] = {found.groups[i], from.value(ids[i]).get()};
-    accumulators_->merge(merges);
+    accumulators_->merge(merges, *from.codec().accumulators);
   }
 }
 

@@ -68,7 +68,7 @@ class Grouper {
   /// All of that, for a whole batch.
   void add_all(GroupTable& table, const ColumnBatch& batch);
 
-  /// Merges every group of `from` into its key's group in `into`.
+  /// Merges every group of `from` into its key's group in `into`. `from` may be of another, equal Grouper.
   void merge(GroupTable& into, const GroupTable& from);
   /// Call before dropping a table.
   void forget(const GroupTable& table) const;

@@ -50,7 +50,7 @@ class LocalAggregate final : public Operator {
 
  private:
   /// Enough to absorb most repeats, and few enough to stay in the processor's cache.
-  static constexpr std::size_t most_entries = 100'000;
+  static constexpr std::size_t most_entries = 32'000;
   static constexpr std::size_t most_bytes = std::size_t{32} << 20;
 
   void add_by_slice(const ColumnBatch& batch) {

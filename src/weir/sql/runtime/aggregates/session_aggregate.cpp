@@ -160,7 +160,7 @@ class SessionAggregate : public WindowOperator {
 
   void absorb(OpenSession& earlier, const OpenSession& later) {
     const GroupMerge merge{earlier.group.get(), later.group.get()};
-    grouper_.accumulators().merge({&merge, 1});
+    grouper_.accumulators().merge({&merge, 1}, grouper_.accumulators());
     grouper_.accumulators().forget(merge.from);
     earlier.end = later.end;
   }

@@ -42,7 +42,7 @@ class UpdatingOver final : public Operator {
   explicit UpdatingOver(const UpdatingOverSpec& spec)
       : accumulators_(std::make_shared<Accumulators>(spec.input, spec.calls, Retraction::of_latest)),
         keys_(spec.partition_keys),
-        order_({{.column = spec.order_key}}),
+        order_(std::vector{SortField{.column = spec.order_key}}),
         row_codec_(spec.input),
         result_codec_(ColumnBatch(accumulators_->make_results(), 0).types()),
         time_to_live_(spec.state_ttl) {}

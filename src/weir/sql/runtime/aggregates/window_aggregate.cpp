@@ -28,7 +28,10 @@ struct ClosedWindows {
 class SlicedAggregate final : public WindowOperator {
  public:
   explicit SlicedAggregate(const WindowAggregateSpec& spec)
-      : WindowOperator(spec.window), grouper_(spec.aggregation, spec.phase), slicer_(spec) {}
+      : WindowOperator(spec.window),
+        grouper_(spec.aggregation, spec.phase),
+        merger_(spec.aggregation, spec.phase),
+        slicer_(spec) {}
 
   void open() override {
     const std::string kind = fmt::format("windows of {} ms every {} ms from {} ms", window_.size.count(),
@@ -84,25 +87,23 @@ class SlicedAggregate final : public WindowOperator {
 
   Work close_until(Timestamp limit, Pause pause) override {
     for (auto window = next_window_end(); window && *window <= limit; window = next_window_end()) {
-      std::optional<GroupTable> merged;
-      const GroupTable& groups = groups_of(*window, merged);
+      const GroupTable& groups = groups_of(*window);
       for (EntryId next = 0; next < groups.id_limit();) {
         if (next > 0) co_await Pause::output;
         emit(*window, groups, next);
       }
-      if (merged) grouper_.forget(*merged);
+      merged_.reset();
       for (auto slice = slices_->first(); slice && slicer_.last_window(*slice) <= *window; slice = slices_->first()) {
         drop(*slice);
       }
       record_progress(*window);
-      merged.reset();
       co_await pause;
     }
     record_progress(limit);
   }
 
   /// Every slice up to the window's end belongs to it, since those of earlier windows alone have been dropped.
-  const GroupTable& groups_of(Timestamp window, std::optional<GroupTable>& merged) {
+  const GroupTable& groups_of(Timestamp window) {
     const Timestamp first = *slices_->first();
     const auto next_after = [&](Timestamp slice) { return slices_->first(slice + 1).value_or(max_timestamp); };
     if (next_after(first) > window) return slices_->at(first);
@@ -113,10 +114,10 @@ class SlicedAggregate final : public WindowOperator {
       }
       return slices_->at(first);
     }
-    merged.emplace(TableOptions(), grouper_.codec(""));
+    merger_.start_afresh(merged_);
     for (Timestamp slice = first; slice <= window; slice = next_after(slice))
-      grouper_.merge(*merged, slices_->at(slice));
-    return *merged;
+      merger_.merge(*merged_, slices_->at(slice));
+    return *merged_;
   }
 
   void drop(Timestamp slice) {
@@ -136,6 +137,8 @@ class SlicedAggregate final : public WindowOperator {
   }
 
   Grouper grouper_;
+  Grouper merger_;  ///< For one HOP window at a time. It declares no state, and so can forget it in one step.
+  std::unique_ptr<GroupTable> merged_;
   Slicer slicer_;
   SlicedTable<RowKey, Group, GroupCodec>* slices_ = nullptr;
   std::vector<ClosedWindows>* progress_ = nullptr;
