@@ -11,8 +11,7 @@ import time
 
 
 def published_lines(folder):
-    visible = (path for path in folder.rglob("*") if not any(part[0] in "._" for part in path.relative_to(folder).parts))
-    return collections.Counter(line for path in visible if path.is_file() for line in path.read_text().splitlines())
+    return collections.Counter(line for path in folder.glob("[!._]*") for line in path.read_text().splitlines())
 
 
 def kill_repeatedly(command_in, root, kills, rng):
