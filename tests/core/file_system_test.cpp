@@ -1,4 +1,5 @@
 #include <atomic>
+#include <latch>
 #include <set>
 
 #include <doctest/doctest.h>
@@ -74,6 +75,27 @@ TEST_CASE("a thread pool finishes its work, and the work that it posts, before i
     for (int i = 0; i < 100; ++i) executor.post([&] { executor.post([&] { ++done; }); });
   }
   CHECK(done == 100);
+}
+
+TEST_CASE("a thread pool ends its idle threads, and starts others for later work") {
+  struct Farewell {
+    std::latch& ended;
+    ~Farewell() { ended.count_down(); }
+  };
+  std::latch started(3);
+  std::latch ended(3);
+  std::latch ran_later(1);
+  const auto pool = make_thread_pool(3, std::chrono::milliseconds(1));
+  for (int i = 0; i < 3; ++i) {
+    pool->post([&] {
+      thread_local const Farewell farewell{ended};
+      started.arrive_and_wait();
+    });
+  }
+  ended.wait();
+  pool->post([&] { ran_later.count_down(); });
+  ran_later.wait();
+  CHECK(ran_later.try_wait());
 }
 
 }  // namespace

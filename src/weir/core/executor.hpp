@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 
@@ -12,7 +13,9 @@ class Executor {
   virtual void post(std::function<void()> work) = 0;
 };
 
-/// Starts threads as they are needed, up to `max_threads`. Its destructor waits for all that was posted.
-[[nodiscard]] std::unique_ptr<Executor> make_thread_pool(int max_threads);
+/// Starts threads as they are needed, up to `max_threads`, and ends those that have had no work for `idle_limit`. Its
+/// destructor waits for all that was posted.
+[[nodiscard]] std::unique_ptr<Executor> make_thread_pool(
+    int max_threads, std::chrono::nanoseconds idle_limit = std::chrono::seconds(30));
 
 }  // namespace weir
