@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <weir/checkpoint/operator_state.hpp>
+#include <weir/operators/memory_guard.hpp>
 #include <weir/operators/pace.hpp>
 
 #include "tests/operators/numbers.hpp"
@@ -242,6 +243,17 @@ TEST_CASE("an assigner's watermarks come by position, whatever the batches' size
     if (!element.batch) watermarks.push_back(element.watermark);
   }
   CHECK(watermarks == std::vector<Timestamp>{rows_between_watermarks});
+}
+
+TEST_CASE("past the memory limit the subtask with the most state fails, and is woken for that if it waits") {
+  bool woken = false;
+  MemoryGuard waiting({}, [&] { woken = true; });
+  MemoryGuard growing({}, [] {});
+  waiting.set_state_size(2000);
+  growing.set_state_size(1000);
+  growing.refuse_if_largest();
+  CHECK(woken);
+  CHECK_THROWS_WITH_AS(waiting.refuse_if_largest(), doctest::Contains("raise weir.memory.limit"), PermanentError);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace {
 /// Memory belongs to the process, whichever clusters run in it.
 struct StateSizes {
   std::mutex mutex;
-  std::multiset<std::uint64_t> bytes;
+  std::set<std::pair<std::uint64_t, const MemoryGuard*>> bytes;
 };
 
 StateSizes& state_sizes() {
@@ -31,14 +31,15 @@ std::uint64_t memory_limit(const Configuration& configuration) {
 
 }  // namespace
 
-MemoryGuard::MemoryGuard(const Configuration& configuration) : limit_(memory_limit(configuration)) {
+MemoryGuard::MemoryGuard(const Configuration& configuration, std::function<void()> wake)
+    : limit_(memory_limit(configuration)), wake_(std::move(wake)) {
   const std::lock_guard lock(state_sizes().mutex);
-  state_sizes().bytes.insert(state_bytes_);
+  state_sizes().bytes.emplace(state_bytes_, this);
 }
 
 MemoryGuard::~MemoryGuard() {
   const std::lock_guard lock(state_sizes().mutex);
-  state_sizes().bytes.extract(state_bytes_);
+  state_sizes().bytes.erase({state_bytes_, this});
 }
 
 bool MemoryGuard::over_limit() {
@@ -49,13 +50,13 @@ bool MemoryGuard::over_limit() {
 
 void MemoryGuard::set_state_size(std::uint64_t bytes) {
   const std::lock_guard lock(state_sizes().mutex);
-  state_sizes().bytes.extract(std::exchange(state_bytes_, bytes));
-  state_sizes().bytes.insert(bytes);
+  state_sizes().bytes.erase({std::exchange(state_bytes_, bytes), this});
+  state_sizes().bytes.emplace(bytes, this);
 }
 
 void MemoryGuard::refuse_if_largest() const {
   const std::lock_guard lock(state_sizes().mutex);
-  if (state_bytes_ < *state_sizes().bytes.rbegin()) return;
+  if (const auto [bytes, largest] = *state_sizes().bytes.rbegin(); state_bytes_ < bytes) return largest->wake_();
   throw PermanentError(fmt::format(
       "out of memory: the process holds {}, over its limit of {}, and this operator has the most keyed state (about {} "
       "in this subtask). Give the state a time to live (table.exec.state.ttl in SQL), use windows, or raise "

@@ -226,7 +226,7 @@ class Task::Runner final : ChainHost {
     const auto& operators = chain_.operators();
     if (std::ranges::all_of(operators, [](const auto& chained) { return chained->state().keyed_states().empty(); }))
       return;
-    if (!guard_ && !spec_.job->services.simulated) guard_.emplace(options_);
+    if (!guard_ && !spec_.job->services.simulated) guard_.emplace(options_, waker());
     const bool over_limit = guard_ && guard_->over_limit();
     if (!over_limit && now_ - state_measured_at_ < state_measure_interval) return;
     state_measured_at_ = now_;
