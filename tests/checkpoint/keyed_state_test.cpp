@@ -221,5 +221,11 @@ TEST_CASE("lists are dealt out, united or copied when the parallelism changes") 
   CHECK(redistributed(Redistribution::broadcast, 3) == "abc;d;abc;");
 }
 
+TEST_CASE("a finished subtask's items are not dealt to subtasks that go on") {
+  const std::vector<SubtaskState> stored{{.lists = {{"l", "", Redistribution::split, {"a"}}}, .finished = true},
+                                         {.lists = {{"l", "", Redistribution::split, {"b"}}}}};
+  CHECK(redistribute(stored, 1, 128).at(0).lists.at(0).items == std::vector<Bytes>{"b"});
+}
+
 }  // namespace
 }  // namespace weir

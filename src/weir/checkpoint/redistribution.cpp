@@ -17,6 +17,8 @@ void redistribute_lists(std::span<const SubtaskState> stored, std::span<SubtaskS
   for (std::size_t from = 0; from < stored.size(); ++from) {
     for (const ListStateSnapshot& list : stored[from].lists) {
       if (list.redistribution == Redistribution::split && stored.size() != restored.size()) {
+        // What a finished subtask holds has had its effect, which a subtask that goes on would repeat.
+        if (stored[from].finished && !restored.front().finished) continue;
         for (const Bytes& item : list.items)
           items_of(restored[dealt[list.name]++ % restored.size()], list).push_back(item);
         continue;
