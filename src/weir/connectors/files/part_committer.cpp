@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -27,18 +28,22 @@ class PartCommitter final : public Committer {
   void commit(const std::vector<Bytes>& committables, bool input_ended) override {
     std::vector<StagedPart> parts;
     std::set<std::string> buckets;
+    std::optional<std::string> overwrite_mark;
     Timestamp watermark = committables.empty() ? min_timestamp : max_timestamp;
     for (const Bytes& committable : committables) {
       auto part = from_bytes<StagedPart>(committable);
       watermark = std::min(watermark, part.watermark);
+      if (part.name.empty() && !part.prefix.empty()) overwrite_mark = overwrite_mark_path(folder_, part.prefix);
       if (part.name.empty()) continue;
       buckets.insert(part.bucket);
       parts.push_back(std::move(part));
     }
     if (input_ended) files_.make_folders(folder_);
     if (input_ended && options_.target_bucket) buckets.insert(*options_.target_bucket);
-    if (options_.overwrite) {
+    if (overwrite_mark && files_.stat(*overwrite_mark)) {
       replace(parts, buckets);
+      files_.remove(*overwrite_mark);
+      files_.sync_folder(folder_);
     } else {
       publish(parts, buckets);
     }
@@ -160,6 +165,10 @@ class PartCommitter final : public Committer {
 
 std::string staging_prefix(const JobContext& job, OperatorId sink) {
   return fmt::format(".weir-{:016x}-", checksum(sink.hex() + job.lineage));
+}
+
+std::string overwrite_mark_path(const std::string& folder, const std::string& prefix) {
+  return join_path(folder, prefix + "overwrite");
 }
 
 CommitterFactory make_part_committer(std::string folder, FileSinkOptions options) {

@@ -8,7 +8,8 @@
 
 namespace weir {
 
-/// A file sink's committable, and so part of the stored format. Without a name, it only reports a watermark.
+/// A file sink's committable, and so part of the stored format. Without a name, it only reports a watermark, or
+/// with a prefix, an overwrite's mark.
 struct StagedPart {
   std::string job;
   std::string prefix;
@@ -24,6 +25,10 @@ struct StagedPart {
 [[nodiscard]] inline std::string bucket_path(const std::string& folder, const std::string& bucket) {
   return bucket.empty() ? folder : join_path(folder, bucket);
 }
+
+/// An empty file that exists from the end of an overwrite's input until the old files are gone. A commit that is
+/// repeated after that removes nothing, for the folder may by then hold what other jobs wrote.
+[[nodiscard]] std::string overwrite_mark_path(const std::string& folder, const std::string& prefix);
 
 /// The second phase of writing files: renames staged parts into their buckets.
 [[nodiscard]] CommitterFactory make_part_committer(std::string folder, FileSinkOptions options);

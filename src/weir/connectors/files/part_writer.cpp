@@ -60,6 +60,16 @@ void PartWriter::flush() {
   }
   parts_.clear();
   if (options_.success) context_.add_committable(to_bytes(StagedPart{.watermark = context_.watermark()}), nullptr);
+  if (options_.overwrite && context_.subtask().index == 0) stage_overwrite_mark();
+}
+
+void PartWriter::stage_overwrite_mark() {
+  context_.add_committable(to_bytes(StagedPart{.prefix = prefix_}),
+                           [&files = files_, path = overwrite_mark_path(folder_, prefix_)] {
+                             files.make_folders(parent_of(path));
+                             if (!files.stat(path)) files.write_file(path, {});
+                             files.sync_folder(parent_of(path));
+                           });
 }
 
 std::string PartWriter::staged_path(const Part& part) const {

@@ -36,6 +36,7 @@ class PartWriter final : public Buckets {
   [[nodiscard]] std::string staged_path(const Part& part) const;
   void write_out(Part& part);
   void close(Part& part);
+  void stage_overwrite_mark();
   [[nodiscard]] bool is_stale(const Part& part, Timestamp now) const;
 
   FileSinkOptions options_;
