@@ -36,6 +36,17 @@ std::vector<std::pair<std::string, void (*)(NumberJob&)>> varied_jobs() {
          job.graph.nodes[job.sink("sink", via(job.running_count("count", spread), ShipStrategy::rescale))].parallelism =
              1;
        }},
+      {"union state", [](NumberJob& job) { job.sink("sink", {job.united_buffer("buffer", job.source("numbers"))}); }},
+      {"broadcast state",
+       [](NumberJob& job) {
+         const NodeId terms = job.source("terms", {.count = 30, .splits = 2});
+         job.sink("sink", {job.add_broadcast("add", job.source("numbers"), terms, 30)});
+       }},
+      {"an overwrite",
+       [](NumberJob& job) {
+         job.set("execution.runtime-mode", "batch");
+         job.sink("sink", {job.running_count("count", job.source("numbers"))}, "/simulation/out", true);
+       }},
       {"batch stages",
        [](NumberJob& job) {
          job.set("execution.runtime-mode", "batch");

@@ -1,6 +1,7 @@
 #include "tests/actors/test_jobs.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <sstream>
 
 #include <weir/checkpoint/operator_state.hpp>
@@ -153,7 +154,7 @@ struct Intersect final : Operator {
   KeyedTable<std::int64_t, NoValue>* unmatched = nullptr;
 };
 
-struct BufferNumbers final : Operator {
+struct BufferNumbers : Operator {
   void open() override { held = &context().state().list<std::int64_t>("held"); }
 
   Work process(int, BatchPtr batch) override {
@@ -167,6 +168,41 @@ struct BufferNumbers final : Operator {
   }
 
   std::vector<std::int64_t>* held = nullptr;
+};
+
+struct UnitedBuffer final : BufferNumbers {
+  void open() override {
+    held = &context().state().list<std::int64_t>("held", Redistribution::union_all);
+    const auto& subtask = context().subtask();
+    const auto own = KeyGroupRange::of_subtask(subtask.index, subtask.parallelism, subtask.key_groups);
+    std::erase_if(*held, [&](std::int64_t number) {
+      return !own.contains(key_group_of(key_hash_code(number % NumberJob::keys), subtask.key_groups));
+    });
+  }
+};
+
+struct AddBroadcast final : Operator {
+  explicit AddBroadcast(std::size_t count) : count(count) {}
+
+  void open() override {
+    held = &context().state().list<std::int64_t>("held");
+    terms = &context().state().list<std::int64_t>("terms", Redistribution::broadcast);
+  }
+
+  Work process(int input, BatchPtr batch) override {
+    std::ranges::copy(numbers_of(*batch), std::back_inserter(input == 0 ? *held : *terms));
+    return terms->size() < count ? Work() : finish();
+  }
+
+  Work finish() override {
+    for (std::int64_t& number : *held) number = std::accumulate(terms->begin(), terms->end(), number * 1000);
+    context().emit(batch_of(std::exchange(*held, {})));
+    return {};
+  }
+
+  std::size_t count;
+  std::vector<std::int64_t>* held = nullptr;
+  std::vector<std::int64_t>* terms = nullptr;
 };
 
 template <class Kind>
@@ -218,11 +254,21 @@ NodeId NumberJob::buffer(const std::string& name, StreamEdge input) {
   return add(name, logic_of<BufferNumbers>(), {std::move(input)});
 }
 
-NodeId NumberJob::sink(const std::string& name, StreamEdge input, const std::string& folder) {
+NodeId NumberJob::united_buffer(const std::string& name, NodeId input) {
+  return add(name, logic_of<UnitedBuffer>(), {keyed_by_remainder(input, keys)});
+}
+
+NodeId NumberJob::add_broadcast(const std::string& name, NodeId numbers, NodeId broadcast, std::size_t count) {
+  StreamEdge terms = via(broadcast, ShipStrategy::broadcast);
+  terms.input = 1;
+  return add(name, {.make = [count] { return std::make_unique<AddBroadcast>(count); }}, {{numbers}, terms});
+}
+
+NodeId NumberJob::sink(const std::string& name, StreamEdge input, const std::string& folder, bool overwrite) {
   const LineWriter write = [](const Batch& batch, TextBuffer& out) {
     for (std::int64_t number : numbers_of(batch)) out.append(std::to_string(number) + "\n");
   };
-  return add(name, make_file_sink(folder, write), {std::move(input)});
+  return add(name, make_file_sink(folder, write, {.overwrite = overwrite}), {std::move(input)});
 }
 
 StreamEdge via(NodeId from, ShipStrategy strategy) { return {.from = from, .partitioning = Partitioning{strategy}}; }

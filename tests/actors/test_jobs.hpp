@@ -34,8 +34,13 @@ class NumberJob {
   NodeId intersect(const std::string& name, NodeId left, NodeId right);
   /// Passes numbers on late, from a buffer in operator state.
   NodeId buffer(const std::string& name, StreamEdge input);
+  /// The same from union state, of which a restored subtask keeps the numbers that its key groups get.
+  NodeId united_buffer(const std::string& name, NodeId input);
+  /// Each number times 1000, plus the sum of all `count` broadcast numbers.
+  NodeId add_broadcast(const std::string& name, NodeId numbers, NodeId broadcast, std::size_t count);
   /// Writes each number as a line into files in `folder`.
-  NodeId sink(const std::string& name, StreamEdge input, const std::string& folder = "/simulation/out");
+  NodeId sink(const std::string& name, StreamEdge input, const std::string& folder = "/simulation/out",
+              bool overwrite = false);
 
   NumberJob& set(std::string_view key, std::string_view value) {
     graph.configuration.set(key, value);
