@@ -65,6 +65,22 @@ TEST_CASE_FIXTURE(VirtualCluster, "a job can be cancelled while it waits to rest
   CHECK(wait(job).state == JobState::canceled);
 }
 
+TEST_CASE_FIXTURE(VirtualCluster, "a job that cannot end for a stuck function names its subtask") {
+  NumberJob job;
+  bool is_stuck = false;
+  job.map("stuck", {job.source("numbers")}, [&](std::int64_t number, int) {
+    if (!std::exchange(is_stuck, true)) machine.runtime.services({}).clock->sleep_for(std::chrono::minutes(10));
+    return number;
+  });
+  const Job running = submit(job, 1);
+  run_until([&] { return is_stuck; });
+  running->cancel();
+  run_for(seconds(30));
+  CHECK(log == Mentioning{"is CANCELLING, and waits for"});
+  CHECK(log == Mentioning{"stuck (1/1)"});
+  CHECK(wait(running).state == JobState::canceled);
+}
+
 TEST_CASE_FIXTURE(VirtualCluster, "a job that is too big for the cluster says by how much") {
   restart_process(Configuration().set("taskmanager.numberOfTaskSlots", "3"));
   CHECK(run(counting_job(), 4).error == Mentioning{"needs 4 slots, and the cluster has 3"});

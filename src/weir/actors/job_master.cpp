@@ -136,6 +136,10 @@ class JobMaster final : public ControlActor, private JobHost {
   void resume(const JobStorage::Start& start, bool is_first) {
     if (const CheckpointPtr& checkpoint = start.state->checkpoint()) {
       note("restores from checkpoint {}{}{}", checkpoint->id, start.path.empty() ? "" : " in ", start.path);
+      if (is_first && checkpoint->job_name != graph_.job().name) {
+        note<log::Level::warn>("takes its state from a job of another name, '{}', in '{}'", checkpoint->job_name,
+                               start.path);
+      }
     } else if (start.is_inherited && is_first) {
       note<log::Level::warn>("starts from the beginning: '{}' holds no checkpoint yet",
                              job_->options().text("execution.state-recovery.path"));
@@ -216,9 +220,21 @@ class JobMaster final : public ControlActor, private JobHost {
       if (execution.state == TaskState::canceling) send_to(task, CommandTask{handle_of(task), CancelTask{}});
     }
     for (auto& [id, heartbeat] : heartbeats) send(task_managers_.at(id), std::move(heartbeat));
+    report_stuck_tasks();
     if (!is_restored()) return;
     sources_->beat();
     checkpoints_->beat();
+  }
+
+  /// A user's call cannot be interrupted, so all that can be done is to say what the job waits for.
+  void report_stuck_tasks() {
+    beats_cancelling_ = scheduler_.is_cancelling() ? beats_cancelling_ + 1 : 0;
+    if (beats_cancelling_ != 2) return;
+    for (TaskIndex task : graph_.tasks()) {
+      if (scheduler_.execution(task).state != TaskState::canceling) continue;
+      note<log::Level::warn>("is {}, and waits for {} to stop: one of its functions may be stuck.{}", to_string(state_),
+                             graph_.name_of(task), cause_ ? " The job fails because " + message_of(cause_) : "");
+    }
   }
 
   // Failing and restarting.
@@ -350,6 +366,7 @@ class JobMaster final : public ControlActor, private JobHost {
   std::optional<Nanos> slot_deadline_;
   std::optional<JobState> outcome_;
   std::exception_ptr cause_;
+  std::int64_t beats_cancelling_ = 0;
   bool restoring_ = false;
   bool closing_ = false;
   bool already_finished_ = false;
