@@ -62,6 +62,25 @@ TEST_CASE_FIXTURE(Restores, "rerunning a finished job completes its commits") {
   CHECK(output() == expected_counts(120));
 }
 
+TEST_CASE_FIXTURE(Restores, "rerunning a finished overwrite completes it, but never removes later jobs' files") {
+  const auto overwriting = [](std::int64_t count) {
+    NumberJob job;
+    job.sink("sink", {job.source("numbers", {.count = count})}, "/simulation/out", true);
+    return job.set("execution.runtime-mode", "batch");
+  };
+  run(overwriting(9));
+  submit(resumable(overwriting(2)));
+  run_until_logged("commits checkpoint 1");
+  restart_process();
+  CHECK(run(resumable(overwriting(2))).already_finished);
+  CHECK(output() == std::vector<std::int64_t>{0, 1});
+
+  run(overwriting(3));
+  CHECK(run(resumable(overwriting(2))).already_finished);
+  CHECK(output() == std::vector<std::int64_t>{0, 1, 2});
+  CHECK(files_with("/.weir").empty());
+}
+
 TEST_CASE_FIXTURE(Restores, "a second job cannot use the folder of one that is running") {
   const NumberJob job = resumable(counting_job({.endless = true}));
   const Job first = submit(job);
@@ -120,6 +139,21 @@ TEST_CASE_FIXTURE(Restores, "checkpoints after a restore do not need the savepoi
   restart_process();
   machine.memory.remove(savepoint);
   CHECK(run(resumable(counting_job({.count = 600}))).state == JobState::finished);
+  CHECK(output() == expected_counts(600));
+}
+
+TEST_CASE_FIXTURE(Restores, "a job that starts from a savepoint does not wait an interval for its first checkpoint") {
+  const std::string savepoint = savepoint_midway();
+  const NumberJob job =
+      resumable(counting_job({.count = 600, .endless = true})).set("execution.checkpointing.interval", "1 h");
+  const Job restored = submit(from(savepoint, job));
+  run_for(std::chrono::seconds(1));
+  CHECK(restored->status().completed_checkpoints == 1);
+  restart_process();
+  machine.memory.remove(savepoint);
+  const Job resumed = submit(job);
+  run_for(std::chrono::seconds(1));
+  ask(resumed, Ask::drain);
   CHECK(output() == expected_counts(600));
 }
 
@@ -226,6 +260,15 @@ TEST_CASE_FIXTURE(Restores, "of two jobs in one checkpoint folder, each resumes 
     CHECK(run(resumable(named(name))).state == JobState::finished);
     CHECK(numbers_in(machine.disk, "/simulation/" + name) == expected_counts(600));
   }
+}
+
+TEST_CASE_FIXTURE(Restores, "a job that resumes from the checkpoint of another name says so") {
+  NumberJob job = resumable(counting_job());
+  job.graph.name = "old";
+  run(job);
+  job.graph.name = "new";
+  run(job);
+  CHECK(log == Mentioning{"takes its state from a job of another name, 'old'"});
 }
 
 // The fixture is a cancelling savepoint of this job at parallelism 2. It must restore for as long as its version does.

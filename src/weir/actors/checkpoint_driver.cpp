@@ -26,7 +26,7 @@ CheckpointDriver::CheckpointDriver(JobHost& host, SourceDriver& sources, JobStor
       coordinator_(policy_of(graph_.job()), graph_.tasks().size()),
       baseline_(std::move(start.state)),
       state_folder_(std::move(start.state_folder)) {
-  coordinator_.start_schedule(host.clock().elapsed());
+  coordinator_.start_schedule(host.clock().elapsed(), start.is_borrowed);
 }
 
 void CheckpointDriver::advance() {

@@ -157,7 +157,8 @@ JobStorage::Start JobStorage::latest() const {
   return {.state = std::make_shared<RestoredState>(store_->latest(), store_->latest_path(), claims_, may_drop),
           .path = store_->latest_path(),
           .state_folder = store_->state_folder(),
-          .is_inherited = !has_stored_ && !options_.recovery_path.empty()};
+          .is_inherited = !has_stored_ && !options_.recovery_path.empty(),
+          .is_borrowed = store_->latest_is_borrowed()};
 }
 
 /// One sink's failure does not keep the others from their turn.

@@ -37,6 +37,8 @@ class JobStorage {
     std::string state_folder;
     /// It was asked to resume, and has stored nothing since: this is what an earlier run left, if anything.
     bool is_inherited = false;
+    /// It lies outside the job's folder, so a run that resumes from that folder would not find it.
+    bool is_borrowed = false;
   };
 
   /// Does no I/O. `graph` outlives it. Throws ConfigError for a path that is not local.

@@ -14,7 +14,9 @@ CheckpointPolicy CheckpointPolicy::from(const Configuration& options) {
           .tolerable_failures = options.integer("execution.checkpointing.tolerable-failed-checkpoints")};
 }
 
-void CheckpointCoordinator::start_schedule(Nanos now) { next_due_ = now + policy_.interval; }
+void CheckpointCoordinator::start_schedule(Nanos now, bool at_once) {
+  next_due_ = at_once ? now : now + policy_.interval;
+}
 
 std::optional<Nanos> CheckpointCoordinator::next_due() const {
   if (pending_ || policy_.interval <= Nanos{0}) return std::nullopt;

@@ -35,8 +35,8 @@ class CheckpointCoordinator {
  public:
   CheckpointCoordinator(CheckpointPolicy policy, std::size_t tasks) : policy_(policy), finals_(tasks) {}
 
-  /// Sets the first periodic checkpoint one interval from now.
-  void start_schedule(Nanos now);
+  /// Sets the first periodic checkpoint one interval from now, or `at_once`.
+  void start_schedule(Nanos now, bool at_once);
   /// When the next periodic checkpoint should begin. Empty if there are none, or one is in flight.
   [[nodiscard]] std::optional<Nanos> next_due() const;
 

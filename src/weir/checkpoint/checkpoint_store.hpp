@@ -43,6 +43,8 @@ class CheckpointStore {
   [[nodiscard]] const CheckpointPtr& latest() const { return latest_; }
   /// Its folder; empty if it is in memory.
   [[nodiscard]] const std::string& latest_path() const { return latest_path_; }
+  /// Whether the job has a folder, and the latest checkpoint is not in it.
+  [[nodiscard]] bool latest_is_borrowed() const { return latest_ && !job_folder_.empty() && retained_.empty(); }
   /// Where tasks write their state files; empty if checkpoints are kept in memory.
   [[nodiscard]] std::string state_folder() const;
 
