@@ -34,7 +34,7 @@ class Examples(unittest.TestCase):
 
     def test_word_count_agrees_with_a_plain_split(self) -> None:
         choose = random.Random(1).choice
-        pieces = [b"a", b"weir", b"\xc3\xa9cluse", b"\xff", b"\x00", b"x" * 30, b" ", b" ", b"\t", b"\r\n", b"\n", b"\f"]
+        pieces = [b"a", b"weir", b"\xc3\xa9cluse", b"\xff", b"\x00", b"x" * 30, b" ", b"\t", b"\r\n", b"\n", b"\f"]
         text = b"".join(choose(pieces) for _ in range(30_000))
         with tempfile.TemporaryDirectory() as folder:
             pathlib.Path(folder, "text").write_bytes(text)
@@ -57,9 +57,9 @@ class Examples(unittest.TestCase):
         self.assertEqual(totals(lines), {b"to": 2, b"be": 2, b"or": 1, b"not": 1})
 
     def test_chaining_shapes_the_plan(self) -> None:
-        vertices = {("1", "on"): 2, ("2", "on"): 4, ("1", "off"): 6, ("1", "isolate-filter"): 4, ("1", "split-at-filter"): 3}
-        for (parallelism, chaining), expected in vertices.items():
-            plan = example("socket-word-count", "--parallelism", parallelism, "--chaining", chaining, "--plan=json")
+        plans = [(1, "on", 2), (2, "on", 4), (1, "off", 6), (1, "isolate-filter", 4), (1, "split-at-filter", 3)]
+        for parallelism, chaining, expected in plans:
+            plan = example("socket-word-count", f"--parallelism={parallelism}", "--chaining", chaining, "--plan=json")
             self.assertEqual(len(json.loads(plan.stdout)["plan"]["nodes"]), expected)
         self.assertIn(b"Flat Map", example("word-count", "--plan").stdout)
         self.assertTrue(example("word-count", "--plan=dot").stdout.startswith(b"digraph"))

@@ -73,6 +73,17 @@ TEST_CASE("words of any length and bytes are split at white space alone, and has
   }
 }
 
+TEST_CASE("a record that is never stored need not be a plain struct") {
+  struct Tagged : Event {
+    std::shared_ptr<int> tag;
+  };
+  Environment env = with_parallelism(2);
+  const auto tags = env.from_elements<Tagged>({{{"a"}, std::make_shared<int>(7)}})
+                        .key_by([](const Tagged& tagged) { return tagged.key; })
+                        .map([](const Tagged& tagged) { return *tagged.tag; });
+  CHECK(results_of(env, tags) == std::vector{7});
+}
+
 TEST_CASE("a stream may hold booleans") {
   Environment env = with_parallelism(1);
   const auto flipped = env.from_sequence(1, 3)

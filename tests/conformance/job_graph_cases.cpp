@@ -55,8 +55,9 @@ class Program {
       node_calls_.push_back(results_.size());
     } else if (call["op"] == "keyBy") {
       result.stream = result.keyed = input(call).key_by(std::identity{}, exchange_of(call));
-    } else if ((result.stream = add_operator(call))) {
-      apply_settings(call, *result.stream);
+    } else if (const auto added = add_operator(call)) {
+      apply_settings(call, *added);
+      result.stream = added;
       node_calls_.push_back(results_.size());
     } else {
       result.stream = reroute(call);

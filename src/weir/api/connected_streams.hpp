@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -69,7 +68,7 @@ class [[nodiscard]] ConnectedStreams {
 
  private:
   template <class Out, class F>
-  DataStream<Out> add(std::string name, F function) const {
+  DataStream<Out> add(const char* name, F function) const {
     static_assert(First::keyed || !Second::keyed,
                   "connect the keyed stream to the other: keyed.connect(other.broadcast())");
     if constexpr (First::keyed && Second::keyed) {
@@ -81,7 +80,7 @@ class [[nodiscard]] ConnectedStreams {
     }
     using Op = detail::ProcessOperator<Out, F, First, Second>;
     OperatorFactory make = detail::factory_of<Op>(std::move(function), first_, second_);
-    return DataStream<Out>(first_stream_.transform(std::move(name), std::move(make), &second_stream_));
+    return DataStream<Out>(first_stream_.transform(name, std::move(make), &second_stream_));
   }
 
   detail::Stream first_stream_;

@@ -51,9 +51,9 @@ template <class F, class T>
 concept KeySelector = std::is_invocable_v<const F&, const T&> && Serializable<KeyOf<F, T>>;
 
 template <class Out, class F, class Input>
-[[nodiscard]] DataStream<Out> add_process(const Stream& stream, std::string name, F function, Input input) {
+[[nodiscard]] DataStream<Out> add_process(const Stream& stream, const char* name, F function, Input input) {
   using Op = ProcessOperator<Out, F, Input>;
-  return DataStream<Out>(stream.transform(std::move(name), factory_of<Op>(std::move(function), std::move(input))));
+  return DataStream<Out>(stream.transform(name, factory_of<Op>(std::move(function), std::move(input))));
 }
 
 }  // namespace detail

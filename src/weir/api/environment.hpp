@@ -99,9 +99,9 @@ class Environment {
 
  private:
   template <class S>
-  DataStream<typename S::Record> from_split_source(S source, WatermarkSpec watermarks) {
+  DataStream<typename S::Record> from_split_source(S source, const WatermarkSpec& watermarks) {
     auto erased = std::make_shared<detail::UserSource<S>>(std::move(source));
-    return DataStream<typename S::Record>(add_source("Custom Source", std::move(erased), std::move(watermarks)));
+    return DataStream<typename S::Record>(add_source("Custom Source", std::move(erased), watermarks));
   }
   [[nodiscard]] detail::Stream add_source(const std::string& name, std::shared_ptr<const Source> source,
                                           WatermarkSpec watermarks = {});

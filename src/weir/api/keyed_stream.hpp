@@ -103,8 +103,8 @@ class KeyedStream : public DataStream<T>, public detail::FieldAggregates<KeyedSt
   friend class detail::FieldAggregates<KeyedStream, T>;
 
   template <class Out, class F>
-  DataStream<Out> add(std::string name, F function) const {
-    return detail::add_process<Out>(this->untyped(), std::move(name), std::move(function), as_input());
+  DataStream<Out> add(const char* name, F function) const {
+    return detail::add_process<Out>(this->untyped(), name, std::move(function), as_input());
   }
 
   template <class F>

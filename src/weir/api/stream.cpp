@@ -81,7 +81,7 @@ Stream Stream::print(LineWriter writer, PrintOptions options) const {
   }));
 }
 
-Stream Stream::partitioned(Partitioning partitioning, std::optional<ResultType> exchange) const {
+Stream Stream::partitioned(const Partitioning& partitioning, std::optional<ResultType> exchange) const {
   const bool by_key = partitioning.strategy == ShipStrategy::hash;
   if (kind_ == Kind::keyed && !by_key) {
     throw GraphError(GraphError::Kind::repartition_keyed,

@@ -29,7 +29,7 @@ class Stream {
   [[nodiscard]] Stream sink(const std::string& name, OperatorLogic logic) const;
   [[nodiscard]] Stream print(LineWriter writer, PrintOptions options) const;
 
-  [[nodiscard]] Stream partitioned(Partitioning partitioning, std::optional<ResultType> exchange) const;
+  [[nodiscard]] Stream partitioned(const Partitioning& partitioning, std::optional<ResultType> exchange) const;
   [[nodiscard]] Stream united(const Stream& other) const;
   [[nodiscard]] Stream side_output(const std::string& name) const;
   [[nodiscard]] bool is_broadcast() const;

@@ -70,7 +70,22 @@ concept Container = !TupleLike<T> && requires(T& items, typename T::value_type i
 };
 
 template <class T>
-concept PlainStruct = std::is_class_v<T> && std::is_aggregate_v<T> && !TupleLike<T>;
+struct AnyBaseOf {
+  template <class Base>
+    requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
+  operator Base() const;
+};
+
+template <class T>
+struct NoConversion {};
+
+/// The second test rules out a first field that takes anything.
+template <class T>
+concept HasBase = requires { T{AnyBaseOf<T>{}}; } && !requires { T{NoConversion<T>{}}; };
+
+/// Boost.PFR stops the compiler at a struct with a base class, which must still do as a record that is never stored.
+template <class T>
+concept PlainStruct = std::is_class_v<T> && std::is_aggregate_v<T> && !TupleLike<T> && !HasBase<T>;
 
 /// A tuple, or a tuple of references to a struct's fields.
 template <class T>
@@ -245,9 +260,8 @@ template <class T>
   } else if constexpr (detail::TupleLike<T> || detail::PlainStruct<T>) {
     return std::apply([](const auto&... field) { return (heap_bytes(field) + ... + std::size_t{0}); },
                       detail::fields_of(value));
-  } else {
-    return 0;
   }
+  return 0;
 }
 
 }  // namespace weir

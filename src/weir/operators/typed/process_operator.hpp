@@ -65,8 +65,11 @@ class ProcessOperator final : public FunctionOperator<F> {
     FunctionOperator<F>::start();
   }
 
-  std::size_t process_rows(int input, BatchPtr& batch, std::size_t row) override {
-    return input == 0 ? run<0>(*batch, row) : run<sizeof...(Second)>(*batch, row);
+  std::size_t process_rows([[maybe_unused]] int input, BatchPtr& batch, std::size_t row) override {
+    if constexpr (sizeof...(Second) > 0) {
+      if (input == 1) return run<1>(*batch, row);
+    }
+    return run<0>(*batch, row);
   }
 
   template <std::size_t Index>
