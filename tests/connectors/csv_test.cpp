@@ -203,4 +203,32 @@ TEST_CASE("what the CSV writer writes, the reader reads back") {
   }
 }
 
+TEST_CASE("rows above a line that names the columns are not taken for a title") {
+  TableFixture t(people(), {{"format", "csv"}});
+  CHECK(t.read("Scores,,\nid,name,score\n2,b,1\n") == Lines{"2|b|1.0"});
+  CHECK(mentions(t.error_of("1,,\nid,name,score\n2,b,1\n"), "line 2"));
+  CHECK(mentions(t.error_of("1,a,n/a\nid,name,score\n2,b,1\n"), "column"));
+  t.table.options["csv.header"] = "true";
+  CHECK(t.read("2026,,\nid,name,score\n2,b,1\n") == Lines{"2|b|1.0"});
+}
+
+TEST_CASE("decimal commas are not taken for the delimiter") {
+  TableFixture t({{"item", DataType::string()}, {"price", DataType::float64()}}, {{"format", "csv"}});
+  CHECK(mentions(t.error_of("tea;1,5\njam;2,5\n"), "'csv.field-delimiter'"));
+  CHECK(t.read("tea;milk,5\n") == Lines{"tea;milk|5.0"});
+  t.table.options.insert({{"csv.field-delimiter", ";"}, {"csv.decimal-separator", ","}});
+  CHECK(t.read("tea;1,5\n") == Lines{"tea|1.5"});
+}
+
+TEST_CASE("quotes that follow a delimiter's space are not part of the value") {
+  TableFixture t(people(), {{"format", "csv"}});
+  CHECK(t.read("id, name, score\n1, \"a b\", 2\n") == Lines{"1|a b|2.0"});
+}
+
+TEST_CASE("a row of NULLs written below a header is read back") {
+  TableFixture t({{"a", DataType::integer()}, {"b", DataType::integer()}}, {{"format", "csv"}, {"csv.header", "true"}});
+  t.write({{Value(), Value()}, {Value(1), Value(2)}});
+  CHECK(t.read() == Lines{"NULL|NULL", "1|2"});
+}
+
 }  // namespace weir::testing

@@ -144,6 +144,19 @@ TEST_CASE("an inferred folder's partitions become columns") {
   CHECK(t.read() == Lines{"7|1", "8|2"});
 }
 
+TEST_CASE("inference drops no row and no column by a guess") {
+  CHECK(inferred("a.csv", "1,,,\nw,x,y,z\n").second == Lines{"1|||", "w|x|y|z"});
+  CHECK_THROWS_WITH_AS(inferred("a.csv", "tea;1,5\njam;2,5\n"), doctest::Contains("'csv.field-delimiter'"), DataError);
+
+  TableFixture t({}, {});
+  put_file(t.files, "/parts/1.csv", "a,b\n1,2\n");
+  put_file(t.files, "/parts/2.csv", "3,4\n");
+  t.table = infer_file_table("/parts", {}, t.context);
+  CHECK(t.read() == Lines{"1|2", "3|4"});
+  put_file(t.files, "/parts/3.csv", "a,b,c\n5,6,7\n");
+  CHECK(mentions(t.error_of(), "the header has 3 columns where the table has 2"));
+}
+
 TEST_CASE("a later row that does not fit the inferred columns is an error") {
   std::string csv = "n\n";
   std::string json;

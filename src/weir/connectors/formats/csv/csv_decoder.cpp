@@ -179,10 +179,15 @@ class CsvDecoder final : public FileDecoder {
     assembler_.add_column({cells_.data(), 1, cells_.size()});
   }
 
-  /// A quote after the space is text, as the index has taken it.
+  /// The index has taken quotes after the space for text, so they can be dropped only from around plain text.
   void drop_leading_spaces() {
     for (std::string_view& cell : cells_) {
-      if (cell.starts_with(' ') && (cell.size() == 1 || cell[1] != layout_.dialect.quote)) cell.remove_prefix(1);
+      if (!cell.starts_with(' ')) continue;
+      if (cell.size() == 1 || cell[1] != layout_.dialect.quote) {
+        cell.remove_prefix(1);
+      } else if (cell.find(cell[1], 2) == cell.size() - 1) {
+        cell = cell.substr(2, cell.size() - 3);
+      }
     }
   }
 

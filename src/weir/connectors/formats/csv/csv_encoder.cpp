@@ -34,8 +34,10 @@ class CsvEncoder final : public RowEncoder {
         out.push_back(dialect_.delimiter);
       }
       out.truncate(out.size() - 1);
-      // A lone empty field must not look like a blank line.
-      if (out.size() == start && dialect_.quote) out.append(std::string(2, *dialect_.quote));
+      // Empty fields alone must not look like a blank line, or below a header like a spreadsheet's empty row.
+      const bool is_bare = out.size() - start + 1 == batch.columns().size();
+      if (is_bare && (out.size() == start || options_.header == CsvHeader::present) && dialect_.quote)
+        out.append(std::string(2, *dialect_.quote));
       out.push_back('\n');
     }
   }

@@ -31,14 +31,19 @@ CommonWidth common_width(std::span<const CsvRecord> records) {
 }
 
 /// The one that cuts the most records into the same number of fields.
-char infer_delimiter(const Block& block, CsvDialect dialect) {
+char infer_delimiter(const BlockReader& file, CsvDialect dialect) {
   constexpr std::size_t lines = 200;
   CommonWidth best;
   char chosen = ',';
   for (const char delimiter : usual_delimiters) {
     if (delimiter == dialect.quote || delimiter == dialect.escape) continue;
     dialect.delimiter = delimiter;
-    const CommonWidth found = common_width(sample_records(block, dialect, lines));
+    const std::vector<CsvRecord> records = sample_records(file.block(), dialect, lines);
+    const CommonWidth found = common_width(records);
+    const bool ties_with_comma = chosen == ',' && found.width > 1 && found.records == best.records;
+    if (ties_with_comma && std::ranges::all_of(records, &CsvRecord::has_only_numeric_commas)) {
+      refuse_two_delimiters(file, delimiter);
+    }
     if (found.width == 1 || found.records <= best.records) continue;
     best = found;
     chosen = delimiter;
@@ -46,12 +51,18 @@ char infer_delimiter(const Block& block, CsvDialect dialect) {
   return chosen;
 }
 
-bool holds_only_words(const CsvRecord& record, const Notation& notation) {
-  return std::ranges::all_of(record.fields, [&](const std::string& field) {
-    TypeGuess guess;
-    guess.observe(field, notation);
-    return guess.type().is_string();
-  });
+bool is_word(const std::string& field, const Notation& notation) {
+  TypeGuess guess;
+  guess.observe(field, notation);
+  return guess.type().is_string();
+}
+
+/// The header holds only words, and no line above it is as wide and starts with anything else.
+bool is_header(const CsvRecord& record, std::span<const CsvRecord> above, const Notation& notation) {
+  return std::ranges::all_of(record.fields, [&](const std::string& field) { return is_word(field, notation); }) &&
+         std::ranges::none_of(above, [&](const CsvRecord& line) {
+           return line.has_width(record.fields.size()) && !is_word(line.fields.front(), notation);
+         });
 }
 
 /// Distinct names, from the header where it has one.
@@ -73,7 +84,7 @@ Schema infer_csv_schema(const OptionReader& reader, BlockReader& file, CatalogOp
   const CsvOptions declared(reader);
   CsvOptions options = open_csv_file(file, declared);
   read_inference_sample(file);
-  if (!options.delimiter_is_set) options.dialect.delimiter = infer_delimiter(file.block(), options.dialect);
+  if (!options.delimiter_is_set) options.dialect.delimiter = infer_delimiter(file, options.dialect);
   const std::vector<CsvRecord> records = sample_records(file.block(), options.dialect, inference_records);
   if (records.empty()) return {};
   std::size_t width = common_width(records).width;
@@ -81,8 +92,9 @@ Schema infer_csv_schema(const OptionReader& reader, BlockReader& file, CatalogOp
   const auto first_full = std::ranges::find_if(records, [&](const CsvRecord& record) {
     return record.fields.size() >= width ? 2 * record.filled() > width : 2 * record.filled() > width + 1;
   });
-  const bool has_header = first_full != records.end() && options.header != CsvHeader::absent &&
-                          (options.header == CsvHeader::present || holds_only_words(*first_full, options.notation));
+  const bool has_header =
+      first_full != records.end() && options.header != CsvHeader::absent &&
+      (options.header == CsvHeader::present || is_header(*first_full, {records.begin(), first_full}, options.notation));
   const std::span<const CsvRecord> rows(has_header ? first_full + 1 : records.begin(), records.end());
   if (has_header) width = first_full->fields.size();
   // A delimiter at the end of each line adds no column.
@@ -105,7 +117,12 @@ Schema infer_csv_schema(const OptionReader& reader, BlockReader& file, CatalogOp
     schema.push_back({std::move(name), guess.type()});
   }
   settled["csv.field-delimiter"] = options.dialect.delimiter;
-  settled["csv.header"] = has_header ? "true" : "false";
+  // A header is looked for by its names wherever that works, so that another file without one loses no row.
+  std::size_t named = 0;
+  for (std::size_t i = 0; has_header && i < width; ++i)
+    named += trim_blanks(first_full->fields[i]) == schema[i].name ? 1 : 0;
+  if (named < width || first_full != records.begin()) settled["csv.header"] = has_header ? "true" : "false";
+  settled.try_emplace("csv.fail-on-unknown-field", "true");
   return schema;
 }
 

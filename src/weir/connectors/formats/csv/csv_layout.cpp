@@ -57,13 +57,17 @@ class LayoutTrial {
     const std::vector<CsvRecord> records = sample_records(file.block(), layout_.dialect, layout_lines);
     records_ = records.size();
     fitting_ = std::ranges::count_if(records, [&](const CsvRecord& record) { return record.has_width(layout_.width); });
+    has_only_numeric_commas_ = std::ranges::all_of(records, &CsvRecord::has_only_numeric_commas);
     if (options.header == CsvHeader::absent) return;
     for (const CsvRecord& record : records) {
       if (take_as_header(record) || !could_be_title(record)) break;
     }
   }
 
+  [[nodiscard]] bool is_named() const { return is_named_; }
   [[nodiscard]] bool is_certain() const { return is_named_ || (fitting_ == records_ && layout_.width > 1); }
+  /// Whether every record fits, and every comma in them could be a number's own.
+  [[nodiscard]] bool explains_commas() const { return records_ > 0 && is_certain() && has_only_numeric_commas_; }
   /// Whether it is plainly a better reading than `other`.
   [[nodiscard]] bool beats(const LayoutTrial& other) const {
     if (is_named_ != other.is_named_) return is_named_;
@@ -74,12 +78,20 @@ class LayoutTrial {
   [[nodiscard]] CsvLayout layout() const {
     if (!problem_.empty()) {
       throw DataError(fmt::format("{}: {}. Rename the column, or if this row is data, set 'csv.header' = 'false'.",
-                                  file_->describe(file_->block().offset + header_end_ - 1), problem_));
+                                  describe_header(), problem_));
+    }
+    if (options_->fails_on_unknown_field && layout_.width > schema_->fields.size()) {
+      throw DataError(
+          fmt::format("{}: the header has {} columns where the table has {}. To ignore the others, set "
+                      "'csv.fail-on-unknown-field' = 'false'.",
+                      describe_header(), layout_.width, schema_->fields.size()));
     }
     return layout_;
   }
 
  private:
+  [[nodiscard]] std::string describe_header() const { return file_->describe(file_->block().offset + header_end_ - 1); }
+
   /// Where the record names each column. An exact name wins over a loose one.
   std::vector<std::size_t> named_positions(const CsvRecord& record, std::string& repeated) const {
     std::unordered_map<std::string, std::vector<std::size_t>> by_name;
@@ -135,15 +147,21 @@ class LayoutTrial {
     return record.fields.size() < layout_.width || 2 * record.filled() <= layout_.width;
   }
 
+  /// A line as wide as the table is taken for a row, if only a bad one, when it holds a number or a date in its place.
   [[nodiscard]] bool could_be_title(const CsvRecord& record) const {
-    if (looks_like_title(record) || !record.has_width(layout_.width)) return true;
+    const bool is_sparse = looks_like_title(record);
+    if (!record.has_width(layout_.width) || (is_sparse && options_->header == CsvHeader::present)) return true;
     const CellSyntax syntax{options_->notation, schema_->zone, true};
+    bool fits = false;
+    bool misfits = false;
     for (std::size_t i = 0; i < layout_.width; ++i) {
       const DataType& type = schema_->fields[i].type;
-      if (type.is_nested() || record.fields[i] == options_->null_literal) continue;
-      if (!CellParser(type, syntax).parse_one(record.fields[i])) return true;
+      const std::string& field = record.fields[i];
+      if (type.is_nested() || type.is_string() || trim_blanks(field).empty() || field == options_->null_literal)
+        continue;
+      (CellParser(type, syntax).parse_one(field) ? fits : misfits) = true;
     }
-    return false;
+    return is_sparse ? misfits || !fits : misfits && !fits;
   }
 
   const BlockReader* file_;
@@ -153,11 +171,19 @@ class LayoutTrial {
   std::size_t records_ = 0;
   std::size_t fitting_ = 0;  ///< Those with as many fields as the table has columns.
   bool is_named_ = false;    ///< Whether a row names the columns.
+  bool has_only_numeric_commas_ = false;
   std::size_t header_end_ = 0;
   std::string problem_;
 };
 
 }  // namespace
+
+void refuse_two_delimiters(const BlockReader& file, char other) {
+  throw DataError(fmt::format(
+      "'{}': its lines divide as evenly at ',' as at {}, and the commas may belong to numbers. Say which divides them "
+      "with 'csv.field-delimiter'.",
+      file.path(), other == '\t' ? "'\\t'" : fmt::format("'{}'", other)));
+}
 
 CsvOptions open_csv_file(BlockReader& file, CsvOptions options) {
   file.skip_byte_order_mark();
@@ -178,11 +204,17 @@ CsvOptions open_csv_file(BlockReader& file, CsvOptions options) {
 CsvLayout read_csv_layout(BlockReader& file, const CsvOptions& declared, const RecordSchema& schema) {
   const CsvOptions options = open_csv_file(file, declared);
   LayoutTrial best(file, options, schema, options.dialect.delimiter);
-  if (!options.delimiter_is_set && !best.is_certain()) {
+  if (!options.delimiter_is_set && !best.is_named()) {
+    const bool commas_fit = best.is_certain();
+    const bool has_lists =
+        std::ranges::any_of(schema.fields, [](const Field& field) { return field.type.is_nested(); });
+    const std::string_view first_line = file.block().text.substr(0, file.block().text.find(options.dialect.newline));
     for (const char delimiter : usual_delimiters.substr(1)) {
       if (delimiter == options.dialect.quote || delimiter == options.dialect.escape) continue;
+      if (commas_fit && (has_lists || first_line.find(delimiter) == std::string_view::npos)) continue;
       LayoutTrial trial(file, options, schema, delimiter);
-      if (trial.beats(best)) best = std::move(trial);
+      if (commas_fit && trial.explains_commas()) refuse_two_delimiters(file, delimiter);
+      if (!commas_fit && trial.beats(best)) best = std::move(trial);
     }
   }
   CsvLayout layout = best.layout();

@@ -25,6 +25,9 @@ struct CsvLayout {
 /// Returns the options as they stand for this file.
 [[nodiscard]] CsvOptions open_csv_file(BlockReader& file, CsvOptions options);
 
+/// For a file such as `tea;1,5`, which nothing but the user can tell from one with commas between its fields.
+[[noreturn]] void refuse_two_delimiters(const BlockReader& file, char other);
+
 /// Leaves the file at its first record. Lines are passed over only if a header row follows them.
 [[nodiscard]] CsvLayout read_csv_layout(BlockReader& file, const CsvOptions& options, const RecordSchema& schema);
 

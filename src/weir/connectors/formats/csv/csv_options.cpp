@@ -6,6 +6,7 @@ CsvOptions::CsvOptions(const OptionReader& options)
     : element_delimiter(options.text("array-element-delimiter").value_or(";")),
       null_literal(options.text("null-literal")),
       ignores_parse_errors(options.boolean("ignore-parse-errors")),
+      fails_on_unknown_field(options.boolean("fail-on-unknown-field")),
       plain_decimals(!options.boolean("write-bigdecimal-in-scientific-notation", true)),
       notation(options, "csv") {
   const auto delimiter = options.character("field-delimiter");

@@ -22,6 +22,7 @@ struct CsvOptions {
   std::string element_delimiter = ";";
   std::optional<std::string> null_literal;
   bool ignores_parse_errors = false;
+  bool fails_on_unknown_field = false;
   bool plain_decimals = false;
   Notation notation;
 };

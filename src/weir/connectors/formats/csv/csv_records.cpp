@@ -124,6 +124,16 @@ std::size_t CsvRecord::filled() const {
   return std::ranges::count_if(fields, [](const std::string& field) { return !trim_blanks(field).empty(); });
 }
 
+bool CsvRecord::has_only_numeric_commas() const {
+  return std::ranges::all_of(fields, [](std::string_view field) {
+    const auto is_digit = [&](std::size_t i) { return i < field.size() && field[i] >= '0' && field[i] <= '9'; };
+    for (std::size_t i = field.find(','); i != std::string_view::npos; i = field.find(',', i + 1)) {
+      if (!is_digit(i - 1) || !is_digit(i + 1)) return false;
+    }
+    return true;
+  });
+}
+
 bool CsvRecord::has_width(std::size_t width) const {
   return fields.size() >= width && std::all_of(fields.begin() + width, fields.end(), [](auto& f) { return f.empty(); });
 }

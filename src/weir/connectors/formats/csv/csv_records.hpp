@@ -28,6 +28,8 @@ struct CsvRecord {
   [[nodiscard]] std::size_t filled() const;
   /// Whether it has this many fields, not counting empty ones beyond them.
   [[nodiscard]] bool has_width(std::size_t width) const;
+  /// Whether every comma within a field lies between digits.
+  [[nodiscard]] bool has_only_numeric_commas() const;
 };
 
 /// The whole records in about the first `max_lines` lines of a block.
