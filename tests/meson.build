@@ -47,3 +47,5 @@ conformance = executable(
 foreach kind, file : {'jobgraph': 'jobgraph.jsonl', 'keygroups': 'keygroups.json', 'windows': 'windows.jsonl'}
   test('conformance_' + kind, conformance, args: [kind, files('conformance/cases' / file)], timeout: 1800)
 endforeach
+
+subdir('fuzz')
