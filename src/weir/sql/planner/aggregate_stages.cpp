@@ -52,8 +52,11 @@ Stream StageBuilder::add_aggregate(const PlanPtr& node, Spec spec, OperatorFacto
   const Columns leading = column_range(keys.size());
   const Stream rows = stream_of(node->input());
   Stream input = partition(rows, keys);
+  // Distinct values of many groups seldom repeat within a local phase, which would then only look each up once more.
+  const bool pays = keys.empty() || std::ranges::none_of(spec.aggregation.calls, &AggregateCall::distinct);
+  const std::string strategy = context_.configuration.text("table.optimizer.agg-phase-strategy");
   if (may_split && input.edge.strategy != ShipStrategy::forward &&
-      context_.configuration.text("table.optimizer.agg-phase-strategy") != "one_phase") {
+      (strategy == "auto" ? pays : strategy == "two_phase")) {
     spec.phase = AggregatePhase::local;
     Schema partials;
     for (const DataType& type : partial_types(spec)) {
