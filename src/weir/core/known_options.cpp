@@ -69,6 +69,9 @@ std::span<const OptionSpec> known_options() {
       {"table.exec.sink.not-null-enforcer", choice, "error", "What a NULL does in a sink's NOT NULL column.", "error|drop"},
       {"table.exec.sink.upsert-materialize", choice, "auto", "Whether updates are put in order before an upsert sink.", "none|auto|force"},
       {"table.exec.source.cdc-events-duplicate", boolean, "false", "Whether a changelog source may repeat events."},
+      {"table.exec.sink.type-length-enforcer", choice, "ignore", "A sink neither cuts nor pads text.", "ignore"},
+      {"table.exec.legacy-cast-behaviour", choice, "disabled", "A failed CAST is an error; TRY_CAST gives NULL.", "disabled"},
+      {"table.sql-dialect", choice, "default", "Flink's dialect is the only one.", "default"},
       {"table.optimizer.agg-phase-strategy", choice, "auto", "Whether to aggregate before the shuffle, where that is possible.", "auto|two_phase|one_phase"},
   };
   return options;
@@ -86,6 +89,8 @@ bool is_ignored_option(std::string_view key) {
       "pipeline.jars", "pipeline.object-reuse", "pipeline.serialization-config",
       "sql-client.", "state.backend.incremental", "state.backend.rocksdb.", "state.checkpoint-storage",
       "table.exec.operator-fusion-codegen.", "table.exec.sort.", "table.exec.spill-compression.",
+      "table.exec.async-", "table.exec.rank.topn-cache-size", "table.exec.sink.keyed-shuffle",
+      "table.exec.simplify-operator-name-enabled", "table.exec.uid.", "table.exec.window-agg.buffer-size-limit",
       "table.generated-code.", "table.optimizer.", "table.display.",
       "taskmanager.bind-host", "taskmanager.host", "taskmanager.memory.", "taskmanager.network.",
   };

@@ -171,6 +171,7 @@ PlanPtr QueryBinder::bind_derived_table(const ast::Table& table, const Scope* ou
   if (const auto* file = std::get_if<ast::FileTable>(&table.form))
     return read_table(infer_file(*file, table.span), table.span);
   if (const auto* match = std::get_if<ast::MatchTable>(&table.form)) return bind_match(*match, table.span, outer);
+  if (const auto* pivot = std::get_if<ast::PivotTable>(&table.form)) return bind_pivot(*pivot, table.span, outer);
   if (!produces_rows(table)) return bind_window_table(*std::get<ast::FunctionTable>(table.form).call, outer);
   Relation input(ids_, one_empty_row());
   RowProducer producer = bind_row_producer(table, Scope(outer));

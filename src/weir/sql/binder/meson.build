@@ -7,6 +7,7 @@ parts += {
       'bind_inserts.cpp',
       'bind_joins.cpp',
       'bind_match.cpp',
+      'bind_pivot.cpp',
       'bind_queries.cpp',
       'bind_subqueries.cpp',
       'bind_table_functions.cpp',

@@ -223,6 +223,10 @@ class QueryBinder {
   PlanPtr bind_window_table(const ast::Expr& call, const Scope* outer);
   Duration bind_duration(const ast::Expr& expression, std::string_view role, bool must_be_positive = true);
 
+  // bind_pivot.cpp
+  PlanPtr bind_pivot(const ast::PivotTable& pivot, Span span, const Scope* outer);
+  ExprPtr filtered_aggregate(const Expr& marker, const ExprPtr& condition);
+
   // bind_match.cpp
   PlanPtr bind_match(const ast::MatchTable& match, Span span, const Scope* outer);
   ExprPtr bind_pattern_function(const ast::Expr& call, const Place& place);

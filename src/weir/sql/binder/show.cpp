@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <fmt/format.h>
@@ -124,10 +125,37 @@ std::string create_sql(const CatalogTable& table) {
   return options.empty() ? sql : fmt::format("{}WITH (\n  {}\n)\n", sql, fmt::join(options, ",\n  "));
 }
 
+/// Functions that read a clause of their query and not a row, so that the binder resolves them itself.
+constexpr std::array clause_functions = {"CLASSIFIER",
+                                         "CUMULATE",
+                                         "FIRST",
+                                         "GROUPING",
+                                         "GROUPING_ID",
+                                         "GROUP_ID",
+                                         "HOP",
+                                         "HOP_END",
+                                         "HOP_PROCTIME",
+                                         "HOP_ROWTIME",
+                                         "HOP_START",
+                                         "LAST",
+                                         "MATCH_PROCTIME",
+                                         "MATCH_ROWTIME",
+                                         "SESSION",
+                                         "SESSION_END",
+                                         "SESSION_PROCTIME",
+                                         "SESSION_ROWTIME",
+                                         "SESSION_START",
+                                         "TUMBLE",
+                                         "TUMBLE_END",
+                                         "TUMBLE_PROCTIME",
+                                         "TUMBLE_ROWTIME",
+                                         "TUMBLE_START"};
+
 std::vector<std::string> function_names(const BindContext& context, bool only_users) {
   std::vector<std::string> names = only_users ? context.functions.user_names() : context.functions.names();
   if (!only_users) {
     for (const AggregateFunctionInfo& info : aggregate_functions()) names.emplace_back(info.name);
+    names.insert(names.end(), clause_functions.begin(), clause_functions.end());
   }
   if (context.user_functions != nullptr) {
     for (const auto& entry : context.user_functions->aggregates) names.push_back(entry.second->name);

@@ -1,10 +1,12 @@
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include <fmt/core.h>
 #include <openssl/evp.h>
 
 #include <weir/core/errors.hpp>
+#include <weir/core/key_groups.hpp>
 #include <weir/core/spelling.hpp>
 #include <weir/sql/functions/executors.hpp>
 #include <weir/sql/functions/unicode.hpp>
@@ -146,6 +148,16 @@ constexpr Function digest_function(std::string_view name, std::string_view resul
           .body = digest_body};
 }
 
+/// The least INT has no opposite, and stays as it is.
+std::int64_t unsigned_hash_code(std::string_view text) {
+  return static_cast<std::int32_t>(std::abs(std::int64_t{java_hash_code(text)}));
+}
+
+/// An integer of at most 32 bits is its own hash code.
+ExprPtr own_hash_code(const Exprs& args) {
+  return args[0]->type.is(TypeKind::bigint) ? nullptr : make_cast(args[0], DataType::integer());
+}
+
 constexpr Function encoding_table[] = {
     {.name = "BIN",
      .parameters = "number INT",
@@ -214,6 +226,19 @@ constexpr Function encoding_table[] = {
      .help = "The SHA-2 digest of 224, 256, 384 or 512 bits.",
      .example = {"SHA2('tea', 256) = SHA256('tea')", "TRUE"},
      .body = prepared(sha2_digest)},
+    {.name = "HASH_CODE",
+     .parameters = "text STRING",
+     .result = "INT",
+     .help = "Java's hash code without its sign, as for spreading a hot key over buckets.",
+     .example = {"HASH_CODE('tea')", "114704"},
+     .body = each_row([](std::string_view text) { return unsigned_hash_code(text); })},
+    {.name = "HASH_CODE",
+     .parameters = "number INT",
+     .result = "INT",
+     .help = "Java's hash code of an integer.",
+     .example = {"HASH_CODE(4294967298)", "3"},
+     .body = each_row([](std::int64_t number) { return std::int64_t{java_hash_code(number)}; }),
+     .expand = own_hash_code},
     {.name = "URL_ENCODE",
      .parameters = "text STRING",
      .result = "STRING",

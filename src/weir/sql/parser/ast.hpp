@@ -198,10 +198,18 @@ struct MatchTable {
   std::vector<SelectItem> definitions;
 };
 
+/// `input PIVOT (aggregates FOR axes IN (values))`. Several axes, and then each value, are a ROW operation.
+struct PivotTable {
+  TablePtr input;
+  std::vector<SelectItem> aggregates;
+  ExprPtr axes;
+  std::vector<SelectItem> values;
+};
+
 /// An item of FROM.
 struct Table {
   Span span;
-  std::variant<NamedTable, FileTable, QueryTable, FunctionTable, UnnestTable, JoinTable, MatchTable> form;
+  std::variant<NamedTable, FileTable, QueryTable, FunctionTable, UnnestTable, JoinTable, MatchTable, PivotTable> form;
   std::optional<Name> alias;
   Names column_aliases;
   std::size_t height = 1;

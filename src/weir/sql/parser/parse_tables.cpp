@@ -19,6 +19,7 @@ std::size_t height_below(const ast::Table& table) {
   if (const auto* inner = std::get_if<ast::QueryTable>(&table.form)) return inner->query->height;
   if (const auto* function = std::get_if<ast::FunctionTable>(&table.form)) return function->call->height;
   if (const auto* match = std::get_if<ast::MatchTable>(&table.form)) return match->input->height;
+  if (const auto* pivot = std::get_if<ast::PivotTable>(&table.form)) return pivot->input->height;
   std::size_t height = 0;
   if (const auto* unnest = std::get_if<ast::UnnestTable>(&table.form)) {
     for (const ast::ExprPtr& collection : unnest->collections) height = std::max(height, collection->height);
@@ -82,8 +83,11 @@ ast::TablePtr QueryParser::aliased_table() {
   if (accept("MATCH_RECOGNIZE")) {
     table = match_recognize(std::move(table));
     table_alias(*table);
+  } else if (accept("PIVOT")) {
+    table = pivot(std::move(table));
+    table_alias(*table);
   }
-  refuse_any({"TABLESAMPLE", "PIVOT", "UNPIVOT"});
+  refuse_any({"TABLESAMPLE", "UNPIVOT"});
   return table;
 }
 
@@ -137,6 +141,21 @@ ast::TablePtr QueryParser::table_in_brackets(bool lateral) {
   }
   expect(")");
   return finish(std::move(table), begin);
+}
+
+ast::TablePtr QueryParser::pivot(ast::TablePtr input) {
+  const Nesting nesting(*this);
+  const std::uint32_t begin = input->span.begin;
+  const auto items = [&] { return list([&] { return select_item(); }); };
+  ast::PivotTable table{std::move(input)};
+  expect("(");
+  table.aggregates = items();
+  expect("FOR");
+  table.axes = expression(Precedence::sum);
+  expect("IN");
+  table.values = bracketed(items);
+  expect(")");
+  return finish(table_of(std::move(table)), begin);
 }
 
 ast::TablePtr QueryParser::match_recognize(ast::TablePtr input) {

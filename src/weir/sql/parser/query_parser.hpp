@@ -117,6 +117,7 @@ class QueryParser : public TokenCursor {
   ast::TablePtr table_primary();
   ast::TablePtr named_table();
   ast::TablePtr table_in_brackets(bool lateral);
+  ast::TablePtr pivot(ast::TablePtr input);
   ast::TablePtr match_recognize(ast::TablePtr input);
   void match_skip(ast::MatchTable& match);
   ast::PatternStep pattern_step();

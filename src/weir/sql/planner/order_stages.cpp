@@ -28,6 +28,13 @@ Columns partition_within_window(Columns partition, const Traits& input) {
   return partition;
 }
 
+/// All but the processing times, which differ in every row.
+Columns content_columns(const Traits& rows) {
+  Columns columns = column_range(rows.roles.size());
+  std::erase_if(columns, [&](std::size_t column) { return rows.roles[column] == Role::processing_time; });
+  return columns;
+}
+
 }  // namespace
 
 Role StageBuilder::require_time_order(const PlanPtr& node, const std::vector<SortField>& order, std::string_view what) {
@@ -91,12 +98,14 @@ Stream StageBuilder::translate(const PlanPtr& node, const logical::Rank& rank) {
     return add_stateful(node, {.name = "WindowTopN", .logic = {make_window_top_n(spec)}},
                         {partition(rows, spec.rank.partition)}, node->fields);
   }
-  const DeduplicateSpec spec{.types = types_of(rows.fields),
-                             .key = rank.partition,
-                             .time_column = input.find(Role::event_time, {rank.order.front().column}),
-                             .keep_last = keeps_last,
-                             .emit_update_before = emits_update_before(node),
-                             .state_ttl = state_ttl_};
+  DeduplicateSpec spec{.types = types_of(rows.fields),
+                       .key = rank.partition,
+                       .time_column = input.find(Role::event_time, {rank.order.front().column}),
+                       .keep_last = keeps_last,
+                       .emit_update_before = emits_update_before(node),
+                       .state_ttl = state_ttl_};
+  // With a time to live, even a repeated row has to renew the state downstream.
+  if (!spec.time_column && !state_ttl_) spec.compared = content_columns(input);
   Stage stage{.name = "Deduplicate", .logic = {make_deduplicate(spec)}, .state = keyed_state(!rank.partition.empty())};
   return add_stateful(node, std::move(stage), {partition(rows, rank.partition)}, node->fields);
 }

@@ -80,7 +80,7 @@ OperatorFactory make_deduplicate(DeduplicateSpec spec) {
                .emit_update_before = spec.emit_update_before,
                .state_ttl = spec.state_ttl};
   if (spec.time_column) top.rank.order = {{.column = *spec.time_column, .descending = true, .nulls_first = false}};
-  return make_keep_best({std::move(top), true});
+  return make_keep_best({std::move(top), true, std::move(spec.compared)});
 }
 
 }  // namespace weir

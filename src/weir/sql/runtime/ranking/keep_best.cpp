@@ -24,7 +24,8 @@ class KeepBest final : public SqlOperator<KeepBestSpec> {
     if (spec.top.state_ttl) table_->expire(context().now());
     find_winners(rows);
     if (winners_.empty()) return {};
-    emit(spec.top.emit_update_before ? replace_rows(rows) : as_upserts(rows));
+    ColumnBatch changes = spec.top.emit_update_before ? replace_rows(rows) : as_upserts(rows);
+    if (changes.size() > 0) emit(std::move(changes));
     return {};
   }
 
@@ -68,7 +69,10 @@ class KeepBest final : public SqlOperator<KeepBestSpec> {
     output_.codec().encode(rows, winners_, packed_);
     for (std::size_t i = 0; i < winners_.size(); ++i) {
       Blob& kept = table_->mutate(entries_[i]).row;
-      if (kinds_[i] == RowKind::update_after) output_.add(RowKind::update_before, kept.view(), 1);
+      if (kinds_[i] == RowKind::update_after) {
+        if (spec.compared && output_.same_in(*spec.compared, kept.view(), packed_[i])) continue;
+        output_.add(RowKind::update_before, kept.view(), 1);
+      }
       output_.add(kinds_[i], packed_[i], 1);
       kept.assign(packed_[i]);
     }

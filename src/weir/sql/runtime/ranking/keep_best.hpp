@@ -8,6 +8,8 @@ namespace weir {
 struct KeepBestSpec {
   TopNSpec top;
   bool later_wins_ties = false;
+  /// If set, a row that equals the kept one in these columns causes no -U and +U.
+  std::optional<std::vector<std::size_t>> compared;
 };
 
 [[nodiscard]] OperatorFactory make_keep_best(KeepBestSpec spec);

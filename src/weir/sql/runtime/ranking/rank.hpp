@@ -62,6 +62,7 @@ struct DeduplicateSpec {
   std::vector<std::size_t> key;
   std::optional<std::size_t> time_column;  ///< Event time; without it, the order of arrival.
   bool keep_last = false;
+  std::optional<std::vector<std::size_t>> compared;  ///< As in `KeepBestSpec`.
   bool emit_update_before = true;
   std::optional<Duration> state_ttl;
 };

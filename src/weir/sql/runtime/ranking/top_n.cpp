@@ -79,14 +79,8 @@ class TopN final : public SqlOperator<TopNSpec> {
 
   /// Replaces the row with the same unique key, if that is among the kept ones.
   bool improve(RankedRows& ranked, std::string_view sort_key, std::string_view packed) {
-    const auto same_key = [&](std::string_view other) {
-      return std::all_of(spec.improving_key->begin(), spec.improving_key->end(), [&](std::size_t column) {
-        const RowCodec& codec = output_.codec();
-        return compare_values(codec.field(packed, column), codec.field(other, column), codec.types()[column]) == 0;
-      });
-    };
     std::size_t from = ranked.lower_bound(sort_key);
-    while (from < ranked.size() && !same_key(ranked[from].packed())) ++from;
+    while (from < ranked.size() && !output_.same_in(*spec.improving_key, packed, ranked[from].packed())) ++from;
     if (from == ranked.size()) return false;
     const std::size_t to = std::min(from, ranked.upper_bound(sort_key));
     ranking_.report_move(ranked, from, to, packed, output_);

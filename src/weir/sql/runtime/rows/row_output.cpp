@@ -4,6 +4,12 @@
 
 namespace weir {
 
+bool RowOutput::same_in(const std::vector<std::size_t>& columns, std::string_view left, std::string_view right) const {
+  return std::ranges::all_of(columns, [&](std::size_t column) {
+    return compare_values(codec_.field(left, column), codec_.field(right, column), codec_.types()[column]) == 0;
+  });
+}
+
 ColumnBatch RowOutput::take() {
   std::vector<Column> columns = make_columns(codec_.types(), size());
   codec_.decode(rows_.values<std::string_view>(), columns, RowCodec::Strings::view);

@@ -17,6 +17,9 @@ class RowOutput {
 
   [[nodiscard]] const RowCodec& codec() const { return codec_; }
   [[nodiscard]] std::size_t size() const { return kinds_.size(); }
+  /// Whether two packed rows have the same values in these columns.
+  [[nodiscard]] bool same_in(const std::vector<std::size_t>& columns, std::string_view left,
+                             std::string_view right) const;
 
   void add(RowKind kind, std::string_view row, std::int64_t rank = 0) {
     kinds_.push_back(kind);
