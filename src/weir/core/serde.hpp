@@ -246,7 +246,7 @@ struct Serde<T> {
 /// The memory that a value owns outside itself. A type of your own may say so with a member `heap_bytes()`.
 template <class T>
 [[nodiscard]] std::size_t heap_bytes(const T& value) {
-  if constexpr (std::is_trivially_copyable_v<T>) {
+  if constexpr (std::is_trivially_copyable_v<T>) {  // NOLINT(bugprone-branch-clone): it guards the branches below.
     return 0;
   } else if constexpr (requires { value.heap_bytes(); }) {
     return value.heap_bytes();
