@@ -41,14 +41,15 @@ struct SteadySource {
 };
 
 /// Takes a millisecond for each of the numbers in one stretch.
-struct SlowingSink {
+struct SlowingDatabase {
   std::int64_t slow_from = 0;
   std::int64_t slow_until = 0;
   Clock* clock = nullptr;
 
   void open(RuntimeContext& context) { clock = &context.clock(); }
-  void operator()(std::int64_t number) const {
+  std::int64_t operator()(std::int64_t number) const {
     if (number >= slow_from && number < slow_until) clock->sleep_for(std::chrono::milliseconds(1));
+    return number;
   }
 };
 
@@ -86,21 +87,23 @@ void backpressure(Environment& env, const Arguments& arguments) {
   const std::int64_t phase = arguments.integer("phase", 1, 3600);
   const std::int64_t slow_from = phase * per_second;
   const std::int64_t slow_until = slow_from + phase * 1000;
+  const std::int64_t count = slow_until + phase * per_second;
 
-  env.from_source(SteadySource{.per_second = per_second, .count = slow_until + phase * per_second})
+  env.from_source(SteadySource{.per_second = per_second, .count = count})
       .name("Steady")
       .set_parallelism(1)
       .map([](std::int64_t number) { return number + 1; })
       .name("Enrich")
       .start_new_chain()
-      .filter([](std::int64_t number) { return number > 0; })
-      .name("Validate")
-      .set_parallelism(1)
-      .start_new_chain()
-      .sink_to(SlowingSink{.slow_from = slow_from, .slow_until = slow_until})
+      .map(SlowingDatabase{.slow_from = slow_from, .slow_until = slow_until})
       .name("Database")
       .set_parallelism(1)
-      .on_own_thread();
+      .start_new_chain()
+      .on_own_thread()
+      .filter([count](std::int64_t number) { return number == count; })
+      .set_parallelism(1)
+      .print([](std::int64_t last, Line& line) { line << "stored the last of " << last << " records"; })
+      .set_parallelism(1);
 }
 
 void watch_backpressure(const JobGraph& graph, const JobClient& job, const Arguments& arguments) {
