@@ -270,4 +270,17 @@ TEST_CASE("a mistake in building a job is named at once") {
   CHECK_REFUSED(numbers.print(), "has been executed");
 }
 
+TEST_CASE("a key of references or views is kept as values") {
+  Environment env;
+  const auto events = env.from_collection(Events{});
+  const auto tied = events.key_by([](const Event& event) { return std::tie(event.key, event.time); });
+  const auto viewed = events.key_by([](const Event& event) { return std::pair(std::string_view(event.key), 1); });
+  static_assert(std::is_same_v<decltype(tied)::Key, std::tuple<std::string, Timestamp>>);
+  static_assert(std::is_same_v<decltype(viewed)::Key, std::pair<std::string, int>>);
+
+  Driver driver(tied.sum(&Event::value));
+  CHECK(driver.send({{"a", 1, 7}}).send({{"b", 2, 7}}).send({{"a", 4, 7}}).take().back() == Event{"a", 5, 7});
+  CHECK(driver.restart().send({{"b", 8, 7}}).take() == Events{{"b", 10, 7}});
+}
+
 }  // namespace weir::testing

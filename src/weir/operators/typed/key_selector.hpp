@@ -5,7 +5,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <weir/core/keys.hpp>
@@ -25,10 +27,27 @@ struct SingleKey {
 template <class Selector, class T>
 using Selected = std::invoke_result_t<const Selector&, const T&>;
 
-/// State outlives records, so a view is kept as a string.
+template <class K>
+struct Owning {
+  using Type = std::conditional_t<std::is_convertible_v<K, std::string_view>, std::string, K>;
+};
+
+/// State outlives records, so a view is kept as a string, and the references of `std::tie` as values.
+template <class K>
+using Owned = typename Owning<std::remove_cvref_t<K>>::Type;
+
+template <class... Parts>
+struct Owning<std::tuple<Parts...>> {
+  using Type = std::tuple<Owned<Parts>...>;
+};
+
+template <class First, class Second>
+struct Owning<std::pair<First, Second>> {
+  using Type = std::pair<Owned<First>, Owned<Second>>;
+};
+
 template <class Selector, class T>
-using KeyOf = std::conditional_t<std::is_convertible_v<Selected<Selector, T>, std::string_view>, std::string,
-                                 std::remove_cvref_t<Selected<Selector, T>>>;
+using KeyOf = Owned<Selected<Selector, T>>;
 
 /// A key, or a reference to one inside the record.
 template <class Selector, class T>
@@ -36,7 +55,7 @@ decltype(auto) select_key(const Selector& selector, const T& record) {
   if constexpr (std::is_same_v<KeyOf<Selector, T>, std::remove_cvref_t<Selected<Selector, T>>>) {
     return std::invoke(selector, record);
   } else {
-    return std::string(std::string_view(std::invoke(selector, record)));
+    return KeyOf<Selector, T>(std::invoke(selector, record));
   }
 }
 
