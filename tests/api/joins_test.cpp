@@ -65,7 +65,7 @@ TEST_CASE("an interval join finds the pairs of a nested loop, across restores, a
     for (Timestamp now = 0; now < 60; ++now) {
       const int side = static_cast<int>(random.below(2));
       sides[side].push_back({random.chance(0.5) ? "a" : "b", now, now + random.between(0, 9)});
-      for (const Event& pair : driver.send({sides[side].back()}, side).watermark(now).take()) pairs.push_back(pair);
+      for (const Event& pair : driver.watermark(now).send({sides[side].back()}, side).take()) pairs.push_back(pair);
       if (random.chance(0.1)) driver.restart();
     }
     Events expected;
@@ -78,6 +78,11 @@ TEST_CASE("an interval join finds the pairs of a nested loop, across restores, a
     CHECK(sorted(pairs) == sorted(expected));
     CHECK(driver.watermark(100).restart().holds_nothing());
   }
+}
+
+TEST_CASE("a record at the watermark is not late, so it meets all of its partners") {
+  Driver driver(keyed_events().interval_join(keyed_events()).between(0ms, 5ms).process<Event>(pair_up), {.inputs = 2});
+  CHECK(driver.send({{"a", 1, 5}}).watermark(10).send({{"a", 2, 10}}, 1).take() == Events{{"a", 1002, 10}});
 }
 
 TEST_CASE("an interval join counts late records, or sends them aside") {

@@ -98,10 +98,11 @@ class IntervalJoinOperator final : public FunctionOperator<F> {
     }
   }
 
-  /// The watermark at which a record can have no more partners.
+  /// The watermark at which a record can have no more partners. One at the watermark itself is still taken.
   template <std::size_t Side>
   [[nodiscard]] Timestamp expiry_of(Timestamp time) const {
-    return saturating_add(time, std::max<std::int64_t>(0, Side == 0 ? spec_.upper : -spec_.lower));
+    const Timestamp last_partner = saturating_add(time, Side == 0 ? spec_.upper : -spec_.lower);
+    return saturating_add(std::max(time, last_partner), 1);
   }
 
   void schedule(Buffers& buffers, EntryId id, Timestamp time) {
