@@ -205,6 +205,11 @@ TEST_CASE("count windows keep nothing between windows, and slide over the last r
   CHECK(sliding.finish().take() == Numbers{12, 234, 456, 678});
 }
 
+TEST_CASE("count windows ignore even the last watermark") {
+  Driver driver(keyed_events().count_window(3).aggregate(CountRecords{}));
+  CHECK(driver.send({{"a"}, {"a"}}).watermark(max_timestamp).send({{"a"}, {"a"}}).finish().take() == Numbers{3});
+}
+
 TEST_CASE("a continuous trigger fires early, and at the end") {
   Driver driver(keyed_events()
                     .window(TumblingEventTimeWindows::of(100ms))

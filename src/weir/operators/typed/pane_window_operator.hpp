@@ -54,7 +54,7 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     Base::start();
   }
 
-  /// For changing only `queued`, which a restore does not read.
+  /// For reading, or changing only `queued`, which a restore does not read.
   [[nodiscard]] Panes& unsaved(EntryId id) const { return const_cast<Panes&>(table_->value(id)); }
 
   std::size_t process_rows(int /*input*/, BatchPtr& untyped, std::size_t row) override {
@@ -260,22 +260,25 @@ class PaneWindowOperator final : public WindowOperator<Logic> {
     erase_if_empty(wake_up.id);
   }
 
-  void end_window(Pane& pane, EntryId id) {
+  TriggerResult end_window(Pane& pane, EntryId id) {
     pane.ended = true;
     TriggerContext context = context_of(pane);
-    obey(trigger_on_window_end(pane.trigger, context), pane, id);
+    const TriggerResult result = trigger_on_window_end(pane.trigger, context);
+    obey(result, pane, id);
+    return result;
   }
 
+  /// A global window whose trigger ignores its end stays, as records may still follow the last watermark.
   bool drain() override {
     if (!global) return advance(this->domain_, max_timestamp);
     const std::size_t limit = this->step_rows();
-    for (std::size_t seen = 0; seen < this->step_timers && !table_->empty() && this->output_.size() < limit; ++seen) {
-      drained_ = (drained_ + 1) % table_->id_limit();
-      if (!table_->is_live(drained_)) continue;
-      end_window(table_->mutate(drained_).last(), drained_);
-      table_->erase(drained_);
+    for (std::size_t seen = 0; drained_ < table_->id_limit(); ++seen, ++drained_) {
+      if (seen == this->step_timers || this->output_.size() >= limit) return true;
+      if (!table_->is_live(drained_) || unsaved(drained_).last().ended) continue;
+      if (end_window(table_->mutate(drained_).last(), drained_) != TriggerResult::wait) table_->erase(drained_);
     }
-    return !table_->empty();
+    drained_ = 0;
+    return false;
   }
 
   [[nodiscard]] Timestamp next_wake_up() const override {
