@@ -61,6 +61,21 @@ struct Trickle {
   }
 };
 
+/// Ends, but its first split has nothing until its second has been read.
+struct Relay {
+  using Record = Number;
+  using Split = Number;
+  std::shared_ptr<Number> turn = std::make_shared<Number>();
+
+  [[nodiscard]] static bool can_wait() { return true; }
+  [[nodiscard]] static std::vector<Split> splits(int /*parallelism*/) { return {1, 0}; }
+  ReadStatus read(Split split, SourceOutput<Number>& out) const {
+    if (split != *turn) return ReadStatus::waiting;
+    out.collect((*turn)++);
+    return ReadStatus::finished;
+  }
+};
+
 /// An outside system with transactions.
 struct Ledger {
   std::mutex mutex;
@@ -173,6 +188,15 @@ TEST_CASE("a split that is found later is read, and an idle one does not hold a 
   CHECK(result.get() == Event{"a", 1, 0});
   job.cancel();
   CHECK(job.wait().state == JobState::canceled);
+}
+
+TEST_CASE("in a live source that ends, a waiting split does not hold up the others") {
+  Environment env = with_parallelism(1);
+  const auto numbers = env.from_source(Relay{}).collect();
+  REQUIRE(env.job_graph().bounded);
+  REQUIRE(env.job_graph().sources_can_wait);
+  env.execute();
+  CHECK(numbers.values() == Numbers{0, 1});
 }
 
 TEST_CASE("a function that keeps failing fails the job, and the error names it") {

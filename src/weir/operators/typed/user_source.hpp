@@ -56,6 +56,7 @@ class SourceOutput final : public Collector<T> {
 /// a copy of the source of its own. Optional members:
 ///
 ///     bool bounded() const;                  // Without it, the source is taken to end.
+///     bool can_wait() const;                 // For one that ends but is live: it is read like one without an end.
 ///     Duration discovery_interval() const;   // Calls `splits` again and again, and hands out those that are new.
 ///     void open(SubtaskContext&);  void close();
 template <class S>
@@ -121,6 +122,10 @@ class UserSource final : public Source {
   [[nodiscard]] bool bounded() const override {
     if constexpr (requires(S& source) { source.bounded(); }) return source_.bounded();
     return !discovery_interval();
+  }
+  [[nodiscard]] bool can_wait() const override {
+    if constexpr (requires(const S& source) { source.can_wait(); }) return source_.can_wait();
+    return !bounded();
   }
   [[nodiscard]] std::unique_ptr<SplitEnumerator> enumerate(const JobContext& /*job*/, int parallelism) const override {
     auto list = [source = source_, parallelism]() mutable {
