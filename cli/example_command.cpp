@@ -58,6 +58,8 @@ void add_example(CLI::App& parent, const examples::Example& example) {
   for (const examples::Flag& flag : example.flags) {
     std::string& value = request->flags[flag.name] = flag.default_value;
     CLI::Option* option = command.add_option("--" + flag.name, value, flag.help)->capture_default_str();
+    // An unset shell variable must not pass for a flag that was left out.
+    option->check([](const std::string& given) { return given.empty() ? "the value cannot be empty" : ""; });
     if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
   }
   command.add_option("-p,--parallelism", request->parallelism, "Subtasks for each operator; by default, the cores");

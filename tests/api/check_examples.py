@@ -90,6 +90,7 @@ class Examples(unittest.TestCase):
         self.assert_refused("'Fail once' failed in subtask", "recovery", "-D", "restart-strategy.type=none")
         self.assert_refused("Did you mean 'word-count'", "wordcount")
         self.assert_refused("parallelism.default", "word-count", "-D", "paralelism.default=2")
+        self.assert_refused("--input: the value cannot be empty", "word-count", "--input", "")
         self.assert_refused("--count must be", "recovery", "--count", "many")
         with tempfile.TemporaryDirectory() as folder:
             self.assert_refused("no such file", "word-count", "--input", f"{folder}/missing")
