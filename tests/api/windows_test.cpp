@@ -210,6 +210,17 @@ TEST_CASE("count windows ignore even the last watermark") {
   CHECK(driver.send({{"a"}, {"a"}}).watermark(max_timestamp).send({{"a"}, {"a"}}).finish().take() == Numbers{3});
 }
 
+TEST_CASE("a processing-time trigger fires an event-time window early, which may show only its last records") {
+  Driver driver(keyed_events()
+                    .window(TumblingEventTimeWindows::of(1s))
+                    .trigger(ContinuousProcessingTimeTrigger::of(100ms))
+                    .keep_last(2)
+                    .sum(&Event::value));
+  CHECK(driver.send({{"a", 1}, {"a", 2}, {"a", 4}}).wait(101ms).take() == Events{{"a", 6}});
+  CHECK(driver.restart().send({{"a", 8}}).watermark(999).wait(1s).take() == Events{{"a", 12}});
+  CHECK(driver.holds_nothing());
+}
+
 TEST_CASE("a continuous trigger fires early, and at the end") {
   Driver driver(keyed_events()
                     .window(TumblingEventTimeWindows::of(100ms))
