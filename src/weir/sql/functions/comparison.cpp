@@ -2,6 +2,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -12,6 +13,7 @@
 #include <weir/sql/functions/executors.hpp>
 #include <weir/table/decimal.hpp>
 #include <weir/table/order.hpp>
+#include <weir/table/text.hpp>
 
 namespace weir {
 namespace {
@@ -107,9 +109,20 @@ ExprPtr make_between(const ExprPtr& value, const ExprPtr& low, const ExprPtr& hi
   return make_and({make_call(">=", {value, low}), make_call("<=", {value, high})});
 }
 
+bool is_quoted_number(const ExprPtr& item) {
+  return item->is_literal() && !item->is_null() && item->type.is_string() &&
+         parse_double(item->value.as<std::string_view>());
+}
+
 /// Only a list of plain constants stays an IN, to be hashed.
 ExprPtr expand_in(const Exprs& args) {
   const DataType& type = args[0]->type;
+  // Unlike `=`, Flink's IN reads quoted numbers.
+  if (type.is_numeric() && args.size() > 2 && std::all_of(args.begin() + 1, args.end(), is_quoted_number)) {
+    Exprs numbers = args;
+    for (ExprPtr& item : std::span(numbers).subspan(1)) item = make_number(item->value.as<std::string_view>());
+    return make_call("IN", std::move(numbers));
+  }
   const auto plain = [&](const ExprPtr& item) {
     refuse_text_with_number(type, item->type);
     const auto common = comparison_type(type, item->type);
