@@ -223,6 +223,20 @@ TEST_CASE("a split that waits holds the watermark back until it is idle") {
   CHECK(later[1].kind == Element::Kind::idle);
 }
 
+TEST_CASE("a source that has read all its splits keeps its watermark through a restore") {
+  const OperatorLogic logic{.source = std::make_shared<NumberSource>(), .watermarks = ascending_numbers()};
+  OperatorHarness source(logic);
+  source.task().assign_splits(0, {NumberSource::split(0, 5)}, false);
+  source.run();
+  const Timestamp reached = source.take_elements().back().watermark;
+  REQUIRE(reached > 0);
+  OperatorHarness restored(logic, {.restored = source.checkpoint()});
+  restored.run();
+  const std::vector<Element> replayed = restored.take_elements();
+  REQUIRE(replayed.size() == 1);
+  CHECK(replayed.front().watermark == reached);
+}
+
 TEST_CASE("repeated assignments of splits, and those that leave a gap, are ignored") {
   TaskRig rig({{.source = std::make_shared<NumberSource>()}}, 0);
   rig.task->assign_splits(1, {NumberSource::split(5, 6)}, true);

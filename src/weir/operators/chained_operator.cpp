@@ -26,7 +26,7 @@ ChainedOperator::ChainedOperator(const TaskSpec& task, std::size_t place, int in
            .managed_memory = task.managed_memory_per_weight * spec_.logic.managed_memory_weight};
   SubtaskState restored = info_.restored ? *found : SubtaskState{};
   watermark_ = restored.watermark;
-  replay_due_ = watermark_ != min_timestamp && !spec_.logic.source && !restored.finished;
+  replay_due_ = watermark_ != min_timestamp && !restored.finished;
   finished_before_ = restored.finished;
   counters_ = std::move(restored.counters);
   state_.emplace(
@@ -164,6 +164,8 @@ SubtaskState ChainedOperator::snapshot() const {
                      .finished = finished_ || finished_before_,
                      .counters = counters_};
   if (source_ != nullptr) {
+    // Or a subtask that has read its splits would hold time at its start after a restore, until it got another.
+    if (emitted_watermark_ != max_timestamp) state.watermark = std::max(watermark_, emitted_watermark_);
     state.splits = source_->unfinished_splits();
     state.splits_received = source_->splits_received();
   }
