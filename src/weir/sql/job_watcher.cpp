@@ -84,19 +84,22 @@ std::vector<std::string> JobWatcher::observe(const JobSample& sample, Nanos now)
 
 void JobWatcher::find_idle_inputs(const JobSample& sample, Nanos now, std::vector<std::string>& notices) {
   std::optional<Nanos> latest_row;
+  Timestamp furthest = min_timestamp;
   for (const auto& [task, figures] : sample) {
     if (!sources_.contains(task.first)) continue;
     Input& input = inputs_.try_emplace(task, Input{.last_row = now}).first->second;
     const std::uint64_t rows = figures.operators.front().records_out;
     if (rows != input.rows) input = {rows, now};
     if (rows > 0) latest_row = std::max(latest_row.value_or(input.last_row), input.last_row);
+    if (figures.watermark != max_timestamp) furthest = std::max(furthest, figures.watermark);
   }
   for (const auto& [task, figures] : sample) {
     if (!timed_sources_.contains(task.first) || figures.watermark == max_timestamp) continue;
     Input& input = inputs_[task];
     // One that has never given a row holds the watermark at its very start, even if the others have paused too.
-    if (input.reported || !latest_row || (input.rows == 0 ? now : *latest_row) - input.last_row < idle_patience)
-      continue;
+    // After a restore the others may have gone ahead in an earlier run.
+    if (input.reported || (!latest_row && figures.watermark >= furthest)) continue;
+    if ((input.rows == 0 ? now : latest_row.value_or(now)) - input.last_row < idle_patience) continue;
     input.reported = true;
     notices.push_back(
         fmt::format("Subtask {} of {} has been idle for {} s while other inputs go on, and holds the watermark back, "

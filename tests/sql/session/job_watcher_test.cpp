@@ -46,6 +46,15 @@ TEST_CASE("an input that never starts is reported even when the others have paus
   CHECK(job.observe(rows_read(5, 0), seconds(11)).size() == 1);
 }
 
+TEST_CASE("an input that was restored behind the others is reported though none has read since") {
+  JobWatcher job = watcher();
+  JobSample sample = rows_read(0, 0);
+  CHECK(job.observe(sample, seconds(0)).empty());
+  CHECK(job.observe(sample, seconds(11)).empty());
+  sample[{0, 0}].watermark = 1000;
+  CHECK(job.observe(sample, seconds(12)).size() == 1);
+}
+
 TEST_CASE("an input with an idle timeout holds nothing back") {
   JobWatcher job = watcher("SET 'table.exec.source.idle-timeout' = '1 s'");
   CHECK(job.observe(rows_read(1, 1), seconds(0)).empty());
