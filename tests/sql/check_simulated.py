@@ -13,6 +13,12 @@ import slt
 
 CASES = pathlib.Path(__file__).resolve().parent / "cases"
 STATEFUL = ["changelog", "joins", "over", "patterns", "planning", "relational", "reported", "windows"]
+# Whether a row is late depends on when the other subtasks' watermarks arrive, so these have no one answer in parallel.
+RACES_WITH_WATERMARK = {
+    "late_row_is_left_out_of_window_top_n",
+    "order_by_drops_rows_older_than_one_already_emitted",
+    "over_window_drops_rows_older_than_one_already_emitted",
+}
 
 
 class Simulator:
@@ -36,6 +42,8 @@ def main() -> int:
     for name in STATEFUL:
         for case in slt.parse((CASES / f"{name}.slt").read_text().split("\n")):
             if case.kind != "query" or "streaming" not in case.modes() or not re.search(args.k, case.name):
+                continue
+            if case.name in RACES_WITH_WATERMARK:
                 continue
             # Each query meets other faults.
             simulator = Simulator(args.weir, zlib.crc32(case.name.encode()), args.seeds)
