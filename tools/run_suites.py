@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -50,6 +51,8 @@ def run_suite(name: str, command: list[str]) -> Outcome:
 
 
 def main(build: str, *names: str) -> int:
+    # A shell starts background jobs with SIGINT ignored, which the tests of Ctrl-C would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     suites = find_suites(pathlib.Path(build))
     chosen = {name: command for name, command in suites.items() if not names or any(part in name for part in names)}
     passed = failed = 0

@@ -12,28 +12,45 @@
 namespace weir {
 namespace {
 
+/// Flink sends a table's watermark whenever it has moved by more than the watermark interval. Only a row behind it can
+/// tell, so that watermark is sent just before such a row, and batches in good order stay whole.
 class TableWatermarks final : public WatermarkGenerator {
  public:
   TableWatermarks(WatermarkClause clause, OperatorContext& context)
-      : clause_(std::move(clause)), evaluator_({clause_.expression}, evaluation_context(context)) {}
+      : clause_(std::move(clause)),
+        evaluator_({clause_.expression}, evaluation_context(context)),
+        job_(context.job()),
+        step_(clause_.on_event ? 0 : job_.configuration.duration("pipeline.auto-watermark-interval").count()) {}
 
   void on_batch(Batch& batch, std::vector<WatermarkMark>& marks) override {
     const auto& rows = static_cast<const ColumnBatch&>(batch);
     rows.column(clause_.time_column).for_each_null(rows.size(), [this](std::size_t /*row*/) { refuse_null(); });
+    if (job_.mode == RuntimeMode::batch) return;
     const ColumnBatch evaluated = evaluator_.evaluate(rows);
+    read_milliseconds(rows.column(clause_.time_column), times_);
     read_milliseconds(evaluated.column(0), candidates_);
     evaluated.column(0).for_each_null(rows.size(), [this](std::size_t row) { candidates_[row] = min_timestamp; });
-    Timestamp watermark = watermark_;
+    Timestamp greatest = greatest_;
+    Timestamp stepped = stepped_;
+    Timestamp next_step = saturating_add(stepped, step_);
     for (std::size_t row = 0; row < candidates_.size(); ++row) {
-      if (clause_.on_event && candidates_[row] > watermark) marks.push_back({row + 1, candidates_[row]});
-      watermark = std::max(watermark, candidates_[row]);
+      if (times_[row] <= stepped) [[unlikely]]
+        marks.push_back({row, stepped});
+      greatest = std::max(greatest, candidates_[row]);
+      if (candidates_[row] > next_step) [[unlikely]] {
+        stepped = candidates_[row];
+        next_step = saturating_add(stepped, step_);
+        if (clause_.on_event) marks.push_back({row + 1, stepped});
+      }
     }
-    watermark_ = watermark;
+    greatest_ = greatest;
+    stepped_ = stepped;
   }
 
-  Timestamp on_periodic() override { return watermark_; }
-  [[nodiscard]] Timestamp snapshot() const override { return watermark_; }
-  void restore(Timestamp state) override { watermark_ = state; }
+  /// Only the stepped watermark is checkpointed, so only it is the same in a replay.
+  Timestamp on_periodic() override { return job_.sources_can_wait ? greatest_ : stepped_; }
+  [[nodiscard]] Timestamp snapshot() const override { return stepped_; }
+  void restore(Timestamp state) override { greatest_ = stepped_ = state; }
 
  private:
   [[noreturn]] void refuse_null() const {
@@ -45,8 +62,12 @@ class TableWatermarks final : public WatermarkGenerator {
 
   WatermarkClause clause_;
   Evaluator evaluator_;
+  const JobContext& job_;
+  std::int64_t step_;
+  std::vector<Timestamp> times_;
   std::vector<Timestamp> candidates_;
-  Timestamp watermark_ = min_timestamp;
+  Timestamp greatest_ = min_timestamp;
+  Timestamp stepped_ = min_timestamp;
 };
 
 class ProjectingReader final : public SplitReader {
