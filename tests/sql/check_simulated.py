@@ -16,6 +16,7 @@ STATEFUL = ["changelog", "joins", "over", "patterns", "planning", "relational", 
 # Whether a row is late depends on when the other subtasks' watermarks arrive, so these have no one answer in parallel.
 RACES_WITH_WATERMARK = {
     "late_row_is_left_out_of_window_top_n",
+    "late_row_may_start_a_session_that_overlaps_a_closed_one",
     "order_by_drops_rows_older_than_one_already_emitted",
     "over_window_drops_rows_older_than_one_already_emitted",
 }
@@ -52,7 +53,8 @@ def main() -> int:
                 passed += 1
             else:
                 failed += 1
-                print(f"FAIL {name}.slt:{case.name}: {(done.stdout + done.stderr).strip()[-600:]}", flush=True)
+                said = (done.stdout + done.stderr).strip()[-600:]
+                print(f"FAIL {name}.slt:{case.name}: status {done.returncode}: {said}", flush=True)
     print(f"{passed} passed, {failed} failed")
     return 1 if failed or not passed else 0
 
