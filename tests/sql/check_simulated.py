@@ -29,7 +29,8 @@ class Simulator:
         self.command = [os.path.abspath(binary), "simulate", "--seed", str(first_seed), "--seeds", str(seeds)]
 
     def run(self, config: dict[str, str], statements: list[str], folder: pathlib.Path):
-        script = slt.write_script(config, statements, folder)
+        # A table's path goes into its operators' ids, so only a relative one gives the same runs every time.
+        script = slt.write_script(config, [sql.replace(str(folder), ".") for sql in statements], folder).name
         return subprocess.run([*self.command, "-f", script], cwd=folder, capture_output=True, text=True, timeout=600)
 
 

@@ -146,7 +146,7 @@ class JobMaster final : public ControlActor, private JobHost {
     }
     sources_.emplace(static_cast<JobHost&>(*this), *start.state);
     checkpoints_.emplace(static_cast<JobHost&>(*this), *sources_, start);
-    if (!start.state->is_finished() && !job_->is_stopped()) return;
+    if (!start.state->is_finished() && !job_->is_stopped(token())) return;
     already_finished_ = start.is_inherited;
     if (already_finished_) note<log::Level::warn>("is not run again: it had finished in '{}'", start.path);
     finish();

@@ -103,9 +103,9 @@ bool JobRecord::is_cancelled() const {
   return cancelled_;
 }
 
-bool JobRecord::is_stopped() const {
+bool JobRecord::is_stopped(FencingToken token) const {
   const std::scoped_lock lock(mutex_);
-  return stopped_;
+  return stopped_ && token == token_;  // A deposed leader knows nothing of the savepoint.
 }
 
 SnapshotRequestPtr JobRecord::next_request() const {

@@ -55,7 +55,7 @@ class JobRecord {
   void update(FencingToken token, const std::function<void(JobStatus&)>& change);
   [[nodiscard]] bool is_cancelled() const;
   /// Whether a client has been given a stopping savepoint, after which the job must not run on.
-  [[nodiscard]] bool is_stopped() const;
+  [[nodiscard]] bool is_stopped(FencingToken token) const;
   /// The oldest that has no answer, or null.
   [[nodiscard]] SnapshotRequestPtr next_request() const;
   void answer(FencingToken token, const SnapshotRequestPtr& request, CheckpointStatus outcome);
