@@ -2,7 +2,6 @@
 
 import os
 import pathlib
-import re
 import sys
 
 import sections
@@ -18,8 +17,8 @@ def main(work: str, *names: str) -> None:
     for name in names or known:
         figures = known[name](pathlib.Path(work))
         print(f"{name}:\n{figures}\n", file=sys.stderr, flush=True)
-        before, _, after = re.split(rf"(?<=<!-- {name} -->\n)(.*?)(?=<!-- end -->)", PAGE.read_text(), flags=re.S)
-        PAGE.write_text(f"{before}{figures}\n{after}")
+        before, marker, rest = PAGE.read_text().partition(f"<!-- {name} -->\n")
+        PAGE.write_text(f"{before}{marker}{figures}\n{rest[rest.index('<!-- end -->') :]}")
 
 
 if __name__ == "__main__":

@@ -56,16 +56,13 @@ def run_peer(work: pathlib.Path, name: str) -> str:
     return output_of("java", "-Xmx12g", "-XX:+UseParallelGC", "-cp", f"{FLINK_JARS}:{compile_peers(work)}", name)
 
 
-def race_queries(folder: pathlib.Path, jobs: dict[str, str]) -> dict[str, tuple[float, float]]:
-    compare.time_flink([*tables(folder), into(queries()["q0"])])  # Warms the JVM.
-    scripts = {name: [*tables(folder), into(sql)] for name, sql in jobs.items()}
-    # Weir goes first, so that it does not meet the JVM collecting the last query's garbage.
-    weir = {name: run_weir(script).seconds for name, script in scripts.items()}
-    return {name: (compare.time_flink(script), weir[name]) for name, script in scripts.items()}
-
-
 def sql(work: pathlib.Path) -> str:
-    seconds = race_queries(data_folder(work, LARGE), queries())
+    compare.time_flink([*tables(data_folder(work, LARGE)), into(queries()["q0"])])  # Warms the JVM.
+    seconds = {}
+    for name, text in queries().items():
+        script = [*tables(data_folder(work, LARGE)), into(text)]  # Files that lie unread may leave the page cache.
+        weir = run_weir(script).seconds
+        seconds[name] = (compare.time_flink(script), weir)
     bars = {name: flink / weir for name, (flink, weir) in seconds.items()}
     (HERE.parent / "docs/performance.svg").write_text(chart.bars("SQL: times as fast as Flink", bars, goal=20))
     return race("Query", seconds)
@@ -80,21 +77,20 @@ def datastream(work: pathlib.Path) -> str:
 
 
 def modes(work: pathlib.Path) -> str:
-    large, small = tables(data_folder(work, LARGE)), tables(data_folder(work, SMALL))
-
-    def times(ddl: list[str], changed: dict[str, str] | None = None, one_core: bool = False) -> dict[str, float]:
+    def times(events: int, changed: dict[str, str] | None = None, one_core: bool = False) -> dict[str, float]:
+        ddl = tables(data_folder(work, events))
         return {name: run_weir([*ddl, into(text)], changed, one_core).seconds for name, text in queries().items()}
 
-    usual = times(large)
+    usual = times(LARGE)
     with tempfile.TemporaryDirectory(dir=work) as folder:
-        checkpointed = times(large, {"execution.checkpointing.interval": "1 s", "execution.checkpointing.dir": folder})
+        checkpointed = times(LARGE, {"execution.checkpointing.interval": "1 s", "execution.checkpointing.dir": folder})
     variants = {
         "A checkpoint every second": checkpointed,
-        "No mini-batches": times(large, {"table.exec.mini-batch.enabled": "false"}),
-        "Batch mode": times(large, {"execution.runtime-mode": "batch"}),
-        "One core, parallelism 1": times(large, {"parallelism.default": "1"}, one_core=True),
-        "Parallelism 64": times(large, {"parallelism.default": "64"}),
-        "1 M events, time for each event": {name: seconds * LARGE / SMALL for name, seconds in times(small).items()},
+        "No mini-batches": times(LARGE, {"table.exec.mini-batch.enabled": "false"}),
+        "Batch mode": times(LARGE, {"execution.runtime-mode": "batch"}),
+        "One core, parallelism 1": times(LARGE, {"parallelism.default": "1"}, one_core=True),
+        "Parallelism 64": times(LARGE, {"parallelism.default": "64"}),
+        "1 M events, time for each event": {name: seconds * LARGE / SMALL for name, seconds in times(SMALL).items()},
         "DuckDB, final answer only, the queries without windows": duckdb_times(work),
     }
     rows = []

@@ -41,6 +41,17 @@ TEST_CASE_FIXTURE(VirtualCluster, "only the region that failed restarts, unless 
   CHECK(log == Mentioning{"switched from RUNNING to RESTARTING"});
 }
 
+TEST_CASE_FIXTURE(VirtualCluster, "a deposed leader is not told that its successor has stopped the job") {
+  NumberJob numbers;
+  numbers.sink("sink", {numbers.source("numbers")});
+  const Job job = submit(numbers);
+  REQUIRE(ask(job, SnapshotRequest::Kind::stop).failure.empty());
+  const FencingToken successor = 100;
+  REQUIRE(job->claim(successor, {}));
+  CHECK(job->is_stopped(successor));
+  CHECK_FALSE(job->is_stopped(successor - 1));
+}
+
 TEST_CASE_FIXTURE(VirtualCluster, "a job fails for good when its restarts are used up") {
   const JobResult result = run(job_that_throws(99)
                                    .set("restart-strategy.type", "fixed-delay")

@@ -80,14 +80,16 @@ KeyedSnapshot::Capture KeyedSnapshot::begin(const std::shared_ptr<TrackedTable>&
 
 KeyedSnapshot::Progress KeyedSnapshot::step() {
   for (std::size_t bytes = 0; next_capture_ < captures_.size();) {
-    if (writer_.saturated()) return Progress::waiting;
     Capture& capture = captures_[next_capture_];
-    const bool complete = capture.tracked->table->continue_capture(segment_bytes);
+    // While the disk is behind, what writes have captured is still taken, or it would pile up into one huge copy.
+    const bool saturated = writer_.saturated();
+    const bool complete = capture.tracked->table->continue_capture(saturated ? 0 : segment_bytes);
     if (Bytes records = capture.tracked->table->take_captured(); !records.empty()) {
       bytes += records.size();
       capture.new_segments.push_back(writer_.add(std::move(records)));
     }
     if (complete) ++next_capture_;
+    if (saturated) return Progress::waiting;
     if (!complete || bytes >= segment_bytes) return Progress::working;
   }
   writer_.close();
