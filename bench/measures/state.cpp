@@ -74,6 +74,7 @@ double steady_throughput(Environment env) {
   const double rate = static_cast<double>(records_received(job) - before) / seconds;
   job.cancel();
   for (const CheckpointStatus& checkpoint : job.wait().checkpoints) {
+    if (!checkpoint.failure.empty()) continue;  // Cut short by the cancellation.
     fmt::print("  checkpoint {}: {} MB in {:.2f} s, longest hold {:.1f} ms\n", checkpoint.id,
                checkpoint.written_bytes >> 20, to_seconds(checkpoint.duration), to_millis(checkpoint.longest_hold));
   }
