@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 import traceback
 
@@ -79,6 +80,14 @@ class Terminal:
             self.unread += os.read(self.fd, 65536).decode(errors="replace")
         before, _, self.unread = self.unread.partition(wanted)
         return before
+
+    def await_reading(self) -> None:
+        """The line editor shows its prompt a moment before it reads, and Ctrl-C interrupts only the read."""
+        deadline = time.monotonic() + PATIENCE_S
+        status = pathlib.Path(f"/proc/{self.pid}/status")
+        while termios.tcgetattr(self.fd)[3] & termios.ICANON or "State:\tS" not in status.read_text():
+            assert time.monotonic() < deadline, "the prompt does not read"
+            os.sched_yield()
 
     def type(self, keys: str, until: str = "weir> ") -> str:
         os.write(self.fd, keys.encode())
@@ -164,6 +173,7 @@ def check_ctrl_c_stops_the_query_and_not_the_prompt(client):
         assert re.search(r"\x1b\[6A", terminal.expect("1 row")), "an updating result is redrawn in place"
         assert "cancelled" in terminal.type("\x03")
         terminal.type("SELECT 'half\n", until="-> ")
+        terminal.await_reading()
         terminal.type("\x03")
         assert " 42 |" in terminal.type("SELECT 6 * 7;\n")
 
